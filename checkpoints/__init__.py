@@ -1,0 +1,1 @@
+"""The shipped models; installed as ``fairseq_eds.checkpoints``."""
