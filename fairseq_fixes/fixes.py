@@ -185,6 +185,21 @@ _UNTRIMMED_INPUT = [
     ),
 ]
 
+# Each save also validated, which on a CPU takes a sixth of the time between two saves.
+_SAVES_WITHOUT_VALIDATION = [
+    Fix(
+        "fairseq_cli/train.py",
+        r"\(not end_of_epoch and do_save\)",
+        "(not end_of_epoch and do_save and not cfg.dataset.validate_interval_updates)",
+    ),
+]
+
+# Two warnings from current torch in every run.
+_WARNINGS = [
+    Fix("fairseq/tasks/fairseq_task.py", r"torch.cuda.amp.autocast\(", 'torch.autocast("cuda", '),
+    Fix("fairseq/data/iterators.py", "pin_memory=True", "pin_memory=torch.cuda.is_available()"),
+]
+
 FIXES = [
     *_MUTABLE_DEFAULTS,
     *_SAFE_LOADING,
@@ -198,4 +213,6 @@ FIXES = [
     *_EPOCH_LENGTH,
     *_GENERATION_HOOKS,
     *_UNTRIMMED_INPUT,
+    *_SAVES_WITHOUT_VALIDATION,
+    *_WARNINGS,
 ]

@@ -1,0 +1,61 @@
+"""Options and messages that several subcommands share."""
+
+import argparse
+import sys
+
+from fairseq_eds.errors import Error, describe
+from fairseq_eds.files import STDIO
+from fairseq_eds.formats import WRITABLE
+from fairseq_eds.parallel import cores
+
+
+def report(message: object) -> None:
+    print(f"fairseq-eds: {message}", file=sys.stderr)
+
+
+class ErrorLog:
+    """Report and count errors that should not stop the other items."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, error: Error) -> None:
+        self.count += 1
+        report(describe(error))
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", type=_encoding, default="utf-8", help="of the input (default: utf-8)"
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers",
+        type=positive,
+        default=cores(),
+        metavar="N",
+        help="processes to use (default: one for each core)",
+    )
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--to", choices=WRITABLE, default="eds", help="format (default: eds)")
+    parser.add_argument(
+        "-o", "--output", default=STDIO, metavar="FILE", help="default: standard output"
+    )
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is no text encoding") from None
+    return name

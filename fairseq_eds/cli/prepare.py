@@ -1,0 +1,77 @@
+"""Turn a treebank into binaries for fairseq-train."""
+
+import argparse
+from pathlib import Path
+
+from fairseq_eds.cli.common import ErrorLog, add_encoding, add_workers, report
+from fairseq_eds.errors import Error
+from fairseq_eds.pretrained import DEFAULT_BART
+
+EXAMPLE = "fairseq-eds prepare --treebank erg --out data-bin"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    data = parser.add_mutually_exclusive_group(required=True)
+    data.add_argument(
+        "--treebank", type=Path, metavar="DIR", help="the ERG's folder, for the standard splits"
+    )
+    for group, name in ((data, "train"), (parser, "dev"), (parser, "test")):
+        group.add_argument(
+            f"--{name}",
+            type=Path,
+            nargs="+",
+            action="extend",
+            metavar="PATH",
+            help=f"your own {name} data: profiles, or graph files that hold their text",
+        )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    parser.add_argument(
+        "--all-domains", action="store_true", help="use the rest of Redwoods beside DeepBank"
+    )
+    parser.add_argument(
+        "--skip", nargs="+", default=[], metavar="PROFILE", help="leave these out of --treebank"
+    )
+    parser.add_argument(
+        "--grammar",
+        type=Path,
+        metavar="DIR",
+        help="the ERG's folder, for its predicates and irregular forms (default: the treebank's)",
+    )
+    parser.add_argument("--notation", choices=["anchored"], default="anchored")
+    parser.add_argument(
+        "--bart",
+        default=DEFAULT_BART,
+        metavar="NAME|DIR",
+        help="the pretrained model to train from (default: %(default)s)",
+    )
+    add_encoding(parser)
+    add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairseq_eds.data.prepare import Preparation
+    from fairseq_eds.data.splits import standard_splits
+    from fairseq_eds.lexicon.grammar import Grammar, find_grammar, read_grammar
+
+    if args.treebank:
+        if args.dev or args.test:
+            raise Error("--dev and --test go with --train; --treebank has its own splits")
+        splits, unused = standard_splits(args.treebank, args.all_domains, args.skip)
+        if unused:
+            report(f"profiles in no split: {' '.join(unused)}")
+    elif not args.dev:
+        raise Error("--train needs --dev")
+    elif args.all_domains or args.skip:
+        raise Error("--all-domains and --skip go with --treebank")
+    else:
+        splits = {"train": args.train, "valid": args.dev} | ({"test": args.test} if args.test else {})
+    root = args.grammar or (args.treebank and find_grammar(args.treebank))
+    Preparation(
+        args.bart,
+        read_grammar(root) if root else Grammar(),
+        args.encoding,
+        args.workers,
+        on_error=ErrorLog(),
+        on_split=lambda split, counts: report(f"{split}: {counts}"),
+    ).run(splits, args.out)
+    return 0

@@ -1,0 +1,1 @@
+"""From a treebank to binaries, and from binaries to batches."""

@@ -1,0 +1,128 @@
+"""The dataset that fairseq draws batches from."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import Dictionary, FairseqDataset, data_utils
+
+from fairseq_eds.features import Featurizer, Sentence
+from fairseq_eds.notations.anchored import read_steps
+from fairseq_eds.text.subwords import PAD
+
+
+class TextDataset(FairseqDataset):
+    """Sentences as BART's pieces of their raw text, with their targets if there are any."""
+
+    def __init__(
+        self,
+        featurizer: Featurizer,
+        sources: Sequence[torch.Tensor],
+        targets: Sequence[torch.Tensor] | None = None,
+    ) -> None:
+        self.featurizer, self.sources, self.targets = featurizer, sources, targets
+        self.sizes = np.array([len(sources[index]) for index in range(len(sources))], np.int64)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> int:
+        return index
+
+    def num_tokens(self, index: int) -> int:
+        return self.sizes[index]
+
+    size = num_tokens
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        return self.sizes[indices]
+
+    def ordered_indices(self) -> np.ndarray:
+        return self.sizes.argsort(kind="stable")
+
+    def text(self, index: int) -> str:
+        return self.featurizer.subwords.decode(self.sources[index].tolist())
+
+    def collater(self, indices: list[int]) -> dict[str, Any]:
+        if not indices:
+            return {}
+
+        def padded(rows: Sequence[torch.Tensor]) -> torch.Tensor:
+            return data_utils.collate_tokens([rows[index] for index in indices], PAD)
+
+        sources = padded(self.sources)
+        return {
+            "id": torch.tensor(indices),
+            "nsentences": len(indices),
+            "net_input": {"src_tokens": sources, "src_lengths": (sources != PAD).sum(1)},
+            "target": None if self.targets is None else padded(self.targets),
+        }
+
+
+class GraphDataset(TextDataset):
+    """Add the network's tensors. In training, show some sentences as careless writers type them."""
+
+    def __init__(
+        self,
+        featurizer: Featurizer,
+        sources: Sequence[torch.Tensor],
+        targets: Sequence[torch.Tensor],
+        dictionary: Dictionary,
+        split: str,
+        seed: int,
+        caseless_rate: float = 0.0,
+        stopless_rate: float = 0.0,
+    ) -> None:
+        super().__init__(featurizer, sources, targets)
+        self._symbols, self._targets = dictionary.symbols, targets
+        self._split, self._seed, self._rates = split, seed, (caseless_rate, stopless_rate)
+        self._epoch = 0
+        self._texts: list[str] = []
+
+    @property
+    def can_reuse_epoch_itr_across_epochs(self) -> bool:
+        return False
+
+    def set_epoch(self, epoch: int) -> None:
+        if epoch != self._epoch:
+            self._epoch = epoch
+            chance = random.Random(f"{self._seed} {epoch}")
+            self._texts = [self._vary(index, chance) for index in range(len(self))]
+            self.sizes = np.array([self._sentence(index).size for index in range(len(self))])
+
+    def ordered_indices(self) -> np.ndarray:
+        shuffled = np.random.default_rng([self._seed, self._epoch]).permutation(len(self))
+        return shuffled[self.sizes[shuffled].argsort(kind="stable")]
+
+    def collater(self, indices: list[int]) -> dict[str, Any]:
+        if not indices:
+            return {}
+        sentences = [self._sentence(index) for index in indices]
+        targets = [read_steps(self._target(index)) for index in indices]
+        # fairseq moves the tensors of a dict to the device, but would flatten a named tuple.
+        return super().collater(indices) | {
+            "split": self._split,
+            "ntokens": sum(sentence.size for sentence in sentences),
+            "source": self.featurizer.source(sentences)._asdict(),
+            "graph": self.featurizer.target(sentences, targets)._asdict(),
+        }
+
+    def _sentence(self, index: int) -> Sentence:
+        return self.featurizer.sentence(self._texts[index])
+
+    def _target(self, index: int) -> str:
+        return " ".join(self._symbols[symbol] for symbol in self._targets[index][:-1].tolist())
+
+    def _vary(self, index: int, chance: random.Random) -> str:
+        """Drop the case, or a final stop that is in no span. Neither changes the target."""
+        text = self.text(index)
+        caseless, stopless = (chance.random() < rate for rate in self._rates)
+        if caseless:
+            text = text.lower()
+        if stopless and text.endswith(".") and text[-2:-1].isalnum():
+            last = len(self.featurizer.sentence(text).tokens)
+            if f">{last} " not in self._target(index):
+                text = text[:-1]
+        return text

@@ -1,0 +1,119 @@
+"""Read and write whole files of graphs, one graph at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TextIO, TypeVar
+
+from fairseq_eds.errors import ErrorHandler, FormatError, InputError, reraise
+from fairseq_eds.files import STDIO, PathLike, display_name, read_lines
+from fairseq_eds.formats import READABLE, reader, writer
+from fairseq_eds.formats.detection import detect
+from fairseq_eds.formats.records import MAX_RECORD_CHARACTERS, Record
+from fairseq_eds.graph import Graph
+from fairseq_eds.parallel import ordered_map
+
+T = TypeVar("T")
+
+
+def read_graphs(
+    path: PathLike,
+    format: str | None = None,
+    *,
+    encoding: str = "utf-8",
+    on_error: ErrorHandler = reraise,
+    workers: int = 1,
+) -> Iterator[Graph]:
+    """Yield the graphs of a file, of ``-`` or of a profile folder.
+
+    A graph that cannot be read goes to *on_error*; if that returns, the others follow.
+    """
+    return read_as(_same, path, format, encoding=encoding, on_error=on_error, workers=workers)
+
+
+def read_as(
+    convert: Callable[[Graph], T],
+    path: PathLike,
+    format: str | None = None,
+    *,
+    encoding: str = "utf-8",
+    on_error: ErrorHandler = reraise,
+    on_unanalysed: Callable[[int], None] = lambda count: None,
+    workers: int = 1,
+) -> Iterator[T]:
+    """Like ``read_graphs``, with *convert* applied to each graph where it is decoded.
+
+    *on_unanalysed* hears how many items of each profile have no analysis.
+    """
+
+    def decoded(name: str, format: str, records: Iterable[Record]) -> Iterator[T]:
+        # Only an MRS takes much longer to decode than to pass between processes.
+        processes = workers if format == "simplemrs" else 1
+        for result in ordered_map(partial(_decode, convert, name, format), records, processes):
+            if isinstance(result, InputError):
+                on_error(result)
+            else:
+                yield result
+
+    if path != STDIO and Path(path).is_dir():
+        from fairseq_eds.formats.profile import Profile, members
+
+        for folder in members(Path(path)):
+            profile = Profile(folder, on_error, encoding)
+            yield from decoded(str(profile.results_path), "simplemrs", profile.records())
+            on_unanalysed(len(profile.unanalysed))
+        return
+    name, lines = display_name(path), read_lines(path, encoding)
+    if format is None:
+        format, lines = detect(lines)
+    if format is None:
+        raise InputError(name, f"this is none of the formats {', '.join(READABLE)}")
+    yield from decoded(name, format, reader(format).split(lines))
+
+
+class GraphWriter:
+    """Write graphs one by one; ``finish`` ends the file."""
+
+    def __init__(self, file: TextIO, format: str) -> None:
+        self._file, self._format, self._module = file, format, writer(format)
+        self._count = 0
+
+    def write(self, graph: Graph) -> None:
+        if self._format == "mrp" and graph.id is None:
+            graph = replace(graph, id=str(self._count + 1))  # MRP requires one.
+        before = self._module.JOINER if self._count else self._module.HEADER
+        self._file.write(f"{before}{self._module.encode(graph)}\n")
+        self._count += 1
+
+    def finish(self) -> None:
+        self._file.write(("" if self._count else self._module.HEADER) + self._module.FOOTER)
+
+
+def write_graphs(graphs: Iterable[Graph], file: TextIO, format: str = "eds") -> None:
+    output = GraphWriter(file, format)
+    for graph in graphs:
+        output.write(graph)
+    output.finish()
+
+
+def _same(graph: Graph) -> Graph:
+    return graph
+
+
+def _decode(
+    convert: Callable[[Graph], T], name: str, format: str, record: Record
+) -> T | InputError:
+    graph_id = record.id
+    try:
+        if len(record.source) > MAX_RECORD_CHARACTERS:
+            raise FormatError(f"a graph may have at most {MAX_RECORD_CHARACTERS:,} characters")
+        graph = reader(format).decode(record.source)
+        graph.id = graph_id = graph.id if record.id is None else record.id
+        graph.text = graph.text if record.text is None else record.text
+        return convert(graph)
+    except FormatError as error:
+        line = record.line + (0 if record.id else error.line)
+        return InputError(name, str(error), line, graph_id or error.graph_id)
+    except RecursionError:
+        return InputError(name, "this graph is nested too deeply", record.line, graph_id)

@@ -1,0 +1,1 @@
+"""Labels without lemmas, and the way back from them to predicates and constants."""

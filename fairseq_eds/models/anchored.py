@@ -1,0 +1,71 @@
+"""The anchored network as a fairseq model."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from typing import Any
+
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from torch import Tensor
+
+from fairseq_eds.networks.anchored import AnchoredNetwork
+from fairseq_eds.networks.bart import BartShape, pretrained_encoder
+from fairseq_eds.networks.config import NetworkConfig
+from fairseq_eds.networks.tensors import Source, Target
+
+_OPTIONS = {
+    "decoder_embed_dim": ("width", "the width of the decoder and the linker"),
+    "decoder_attention_heads": ("heads", "their attention heads"),
+    "decoder_ffn_embed_dim": ("hidden", "their feed-forward width"),
+    "decoder_layers": ("decoder_layers", "layers that choose the nodes"),
+    "graph_layers": ("graph_layers", "layers that link them"),
+    "dropout": ("dropout", "in the encoder too"),
+}
+
+
+@register_model("anchored")
+class AnchoredModel(BaseFairseqModel):
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        for option, (field, meaning) in _OPTIONS.items():
+            default = getattr(NetworkConfig, field)
+            flag = "--" + option.replace("_", "-")
+            parser.add_argument(flag, type=type(default), help=f"{meaning} (default: {default})")
+        parser.add_argument(
+            "--warm-start",
+            metavar="PATH",
+            help="begin with the weights of this checkpoint or exported model, whose labels may "
+            "differ; a checkpoint in --save-dir still resumes",
+        )
+
+    def __init__(self, network: AnchoredNetwork) -> None:
+        super().__init__()
+        self.network = network
+        for parameter in network.encoder.parameters():
+            parameter.param_group = "pretrained"  # type: ignore[attr-defined]
+
+    @classmethod
+    def build_model(cls, args: Namespace, task: Any) -> "AnchoredModel":
+        resources = task.resources
+        if stored := task.stored_network:
+            return cls(AnchoredNetwork(NetworkConfig.from_dict(stored), resources.vocabulary))
+        sizes = {field: getattr(args, option) for option, (field, _) in _OPTIONS.items()}
+        config = NetworkConfig(BartShape.of(resources.bart), **sizes)
+        network = AnchoredNetwork(config, resources.vocabulary)
+        if args.warm_start:
+            from fairseq_eds.storage.warm_start import warm_start
+
+            warm_start(network, args.warm_start)
+        else:
+            network.encoder.load_state_dict(pretrained_encoder(resources.bart))
+        task.remember_network(asdict(config))
+        return cls(network)
+
+    def forward(self, source: Source, target: Target) -> dict[str, Tensor]:
+        return self.network(source, target)
+
+
+@register_model_architecture("anchored", "anchored")
+def anchored(args: Namespace) -> None:
+    for option, (field, _) in _OPTIONS.items():
+        setattr(args, option, getattr(args, option, getattr(NetworkConfig, field)))
+    args.warm_start = getattr(args, "warm_start", None)

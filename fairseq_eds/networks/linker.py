@@ -1,0 +1,59 @@
+"""Once all nodes are known, choose each one's edges and properties, and the top.
+
+No EDS node has the same role twice, so each pair of node and role points to one node or to none.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_eds.networks.config import NetworkConfig
+from fairseq_eds.networks.embeddings import NodeEmbedding
+from fairseq_eds.networks.layers import (
+    Cache,
+    Dropout,
+    RelationBias,
+    SelfAttention,
+    bucket,
+    feed_forward,
+    hide,
+    split_heads,
+)
+from fairseq_eds.networks.tensors import Links, Nodes, Words
+from fairseq_eds.vocabulary import Vocabulary
+
+
+class Linker(nn.Module):
+    def __init__(self, config: NetworkConfig, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        width, layers = config.width, range(config.graph_layers)
+        self.roles = max(len(vocabulary.roles), 1)
+        self.embedding = NodeEmbedding(vocabulary.labels, width)
+        self.attention = nn.ModuleList(SelfAttention(width, config.heads, 3) for _ in layers)
+        self.feed_forward = nn.ModuleList(feed_forward(width, config.hidden) for _ in layers)
+        self.norm = nn.LayerNorm(width)
+        self.dropout = Dropout(config.dropout)
+        self.edge_queries = nn.Linear(width, self.roles * (width // 2))
+        self.edge_key = nn.Linear(width, width // 2)
+        self.edge_bias = RelationBias(width, self.roles, 3)
+        self.no_edge = nn.Linear(width, self.roles)
+        nn.init.constant_(self.no_edge.bias, 3.0)
+        self.top = nn.Linear(width, 1)
+        self.bundles = nn.Linear(width, len(vocabulary.bundles))
+
+    def forward(self, words: Words, nodes: Nodes, states: Tensor, counts: Tensor) -> Links:
+        """*states* [B, Q, D] are the decoder's, after each node; *counts* leave out node 0."""
+        numbers = torch.arange(states.shape[1], device=states.device)
+        real = (numbers <= counts[:, None])[:, None]
+        places = numbers[None], nodes.start, nodes.end
+        relations = [bucket(place[:, None] - place[..., None]) for place in places]
+        x = self.dropout(states + self.embedding(words, nodes))
+        for attention, forward in zip(self.attention, self.feed_forward, strict=True):
+            x = x + self.dropout(attention(x, relations, real, Cache()))
+            x = x + self.dropout(forward(x))
+        x = self.norm(x)
+        [queries] = split_heads(self.edge_queries(x), 1, self.roles)
+        edges = torch.einsum("brqd,bkd->brqk", queries * queries.shape[-1] ** -0.5, self.edge_key(x))
+        edges = hide(edges + self.edge_bias(x, relations), (real & (numbers[:, None] != numbers))[:, None])
+        edges = torch.cat([self.no_edge(x).mT[..., None], edges[..., 1:]], -1)
+        top = hide(self.top(x)[..., 0], real[:, 0])
+        return Links(edges.float(), top.float(), self.bundles(x).float())

@@ -1,0 +1,188 @@
+"""The anchored notation: one step for each node, in the order in which their spans end.
+
+A step gives the node's last token, label and first token, then its type and properties, its
+edges by the number of their target, and ``^`` if it is the top. All numbers count from 1.
+
+>>> from fairseq_eds.formats import eds
+>>> graph = eds.decode('''{e2:
+...  e2:_bark_v_1<5:9>{e TENSE pres}[ARG1 x3]
+...  _1:udef_q<0:4>[BV x3]
+...  x3:_dog_n_1<0:4>{x NUM pl}[]
+... }''')
+>>> graph.text = "Dogs bark."
+>>> line = encode(graph)
+>>> line
+'>1 _*_n_1 <1 {x|NUM=pl} >1 udef_q <1 :BV #1 >2 _*_v_1 <2 {e|TENSE=pres} :ARG1 #1 ^'
+>>> decode(line, "Dogs bark.", Lexicon()).nodes[0].label
+'_dog_n_1'
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from fairseq_eds.formats.escapes import Escapes
+from fairseq_eds.graph import Edge, Graph, Node
+from fairseq_eds.lexicon.labels import label_of, label_rank
+from fairseq_eds.lexicon.lookup import Lexicon
+from fairseq_eds.text.tokens import Token, spelling, tokenize
+
+_LABELS = Escapes(r"\s|^[><{:#^]")
+_FEATURES = Escapes(r"[\s|=}]")
+_NUMBER = re.compile(r"[><#][0-9]{1,6}")
+
+
+@dataclass(slots=True)
+class Step:
+    """A node. *bundle* is its type and properties; *edges* maps roles to the numbers of steps."""
+
+    end: int
+    label: str
+    start: int
+    bundle: str = ""
+    edges: dict[str, int] = field(default_factory=dict)
+    is_top: bool = False
+
+
+def encode(graph: Graph) -> str:
+    return write_steps(to_steps(graph, tokenize(graph.text or "")))
+
+
+def decode(line: str, text: str, lexicon: Lexicon) -> Graph:
+    """Return a valid graph for any *line*."""
+    tokens = tokenize(text)
+    return to_graph(repair(read_steps(line), len(tokens)), text, tokens, lexicon)
+
+
+def repair(steps: Sequence[Step], token_count: int) -> list[Step]:
+    """Drop nodes without a label, edges to no node and further tops; pull spans into the text."""
+    kept = [number for number, step in enumerate(steps, 1) if step.label and token_count]
+    numbers = {old: new for new, old in enumerate(kept, 1)}
+    top = next((number for number in kept if steps[number - 1].is_top), None)
+    repaired = []
+    for number in kept:
+        step = steps[number - 1]
+        end = min(max(step.end, 1), token_count)
+        edges = {role: numbers[target] for role, target in step.edges.items() if target in numbers}
+        start = min(max(step.start, 1), end)
+        repaired.append(replace(step, end=end, start=start, edges=edges, is_top=number == top))
+    return repaired
+
+
+def token_spans(graph: Graph, tokens: Sequence[Token]) -> list[tuple[int, int] | None]:
+    """Return the numbers of each node's first and last token, or None if it touches none."""
+    starts, ends = [token.start for token in tokens], [token.end for token in tokens]
+    spans: list[tuple[int, int] | None] = []
+    for node in graph.nodes:
+        start, end = node.span or (0, 0)
+        first, last = bisect_right(ends, start) + 1, bisect_left(starts, end)
+        spans.append((first, last) if start < end and first <= last else None)
+    return spans
+
+
+def to_steps(graph: Graph, tokens: Sequence[Token]) -> list[Step]:
+    spans = _borrow_spans(graph, token_spans(graph, tokens), len(tokens))
+    labels = [label_of(node) for node in graph.nodes]
+    keys = [(end, -start, label_rank(x)) for (start, end), x in zip(spans, labels, strict=True)]
+    # Twins sort by their neighbours, so that the order of a file's nodes teaches nothing.
+    neighbours: list[list[tuple]] = [[] for _ in keys]
+    for edge in graph.edges:
+        neighbours[edge.source].append((0, edge.role, keys[edge.target]))
+        neighbours[edge.target].append((1, edge.role, keys[edge.source]))
+    order = sorted(range(len(keys)), key=lambda node: (keys[node], sorted(neighbours[node])))
+    numbers = {node: number for number, node in enumerate(order, 1)}
+    outgoing = graph.outgoing()
+    return [
+        Step(
+            spans[node][1],
+            labels[node],
+            spans[node][0],
+            _write_bundle(graph.nodes[node]),
+            {edge.role: numbers[edge.target] for edge in sorted(outgoing[node])},
+            node == graph.top,
+        )
+        for node in order
+    ]
+
+
+def to_graph(steps: Sequence[Step], text: str, tokens: Sequence[Token], lexicon: Lexicon) -> Graph:
+    """Return the graph of valid *steps*, with its nodes and edges in their order."""
+    graph = Graph(text=text)
+    for position, step in enumerate(steps):
+        words = spelling(tokens[step.start - 1 : step.end]) if "*" in step.label else ""
+        predicate, constant = lexicon.restore(step.label, words)
+        span = tokens[step.start - 1].start, tokens[step.end - 1].end
+        graph.nodes.append(Node(predicate, span, constant, *_read_bundle(step.bundle)))
+        graph.edges += [Edge(position, role, target - 1) for role, target in step.edges.items()]
+        if step.is_top:
+            graph.top = position
+    return graph
+
+
+def write_steps(steps: Sequence[Step]) -> str:
+    symbols = []
+    for step in steps:
+        symbols += [f">{step.end}", _LABELS.apply(step.label), f"<{step.start}", step.bundle]
+        for role, target in step.edges.items():
+            symbols += [f":{_FEATURES.apply(role)}", f"#{target}"]
+        symbols.append("^" * step.is_top)
+    return " ".join(filter(None, symbols))
+
+
+def read_steps(line: str) -> list[Step]:
+    """Read what can be read. A symbol that is out of place is skipped."""
+    steps: list[Step] = []
+    role = ""
+    for symbol in line.split():
+        kind, number = symbol[0], int(symbol[1:]) if _NUMBER.fullmatch(symbol) else None
+        if kind == ">" and number is not None:
+            steps.append(Step(number, "", number))
+        elif not steps:
+            continue
+        elif kind == "<" and number is not None:
+            steps[-1].start = number
+        elif kind == "#" and number is not None and role:
+            steps[-1].edges.setdefault(role, number)
+        elif kind == "{":
+            steps[-1].bundle = symbol
+        elif symbol == "^":
+            steps[-1].is_top = True
+        elif kind not in "><#:^":
+            steps[-1].label = steps[-1].label or _LABELS.undo(symbol)
+        role = _FEATURES.undo(symbol[1:]) if kind == ":" else ""
+    return steps
+
+
+def _borrow_spans(
+    graph: Graph, spans: list[tuple[int, int] | None], token_count: int
+) -> list[tuple[int, int]]:
+    """Give a node without tokens the span of a neighbour, or else the whole text."""
+    links = [(edge.source, edge.target) for edge in sorted(graph.edges)] if None in spans else []
+    links += [(target, source) for source, target in links]
+    while lent := {a: spans[b] for a, b in reversed(links) if spans[b] and not spans[a]}:
+        spans = [span or lent.get(node) for node, span in enumerate(spans)]
+    return [span or (1, token_count) for span in spans]
+
+
+def _write_bundle(node: Node) -> str:
+    if not node.type and not node.properties:
+        return ""
+    escape = _FEATURES.apply
+    pairs = [f"{escape(key)}={escape(value)}" for key, value in node.properties.items()]
+    return "{" + "|".join([escape(node.type or ""), *sorted(pairs, key=_property_rank)]) + "}"
+
+
+_PROPERTY_ORDER = ("PERS", "NUM", "GEND", "IND", "PT", "SF", "TENSE", "MOOD", "PROG", "PERF")
+
+
+def _property_rank(pair: str) -> tuple[int, str]:
+    key = pair.partition("=")[0]
+    return _PROPERTY_ORDER.index(key) if key in _PROPERTY_ORDER else len(_PROPERTY_ORDER), key
+
+
+def _read_bundle(bundle: str) -> tuple[str | None, dict[str, str]]:
+    node_type, *features = bundle[1:-1].split("|")
+    pairs = (feature.partition("=") for feature in features)
+    undo = _FEATURES.undo
+    return undo(node_type) or None, {undo(key): undo(v) for key, _, v in pairs if key and v}

@@ -1,0 +1,1 @@
+"""From a line of text to tokens, subwords and sentences."""

@@ -1,0 +1,71 @@
+"""BART's subwords."""
+
+import json
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from tokenizers import Tokenizer
+
+from fairseq_eds.text.tokens import Token
+
+BOS, PAD, EOS = 0, 1, 2
+SPECIALS = 4
+
+# The encoder sees the two ends of a monstrous token, such as a line of base64.
+_MAX_WORD_CHARACTERS = 64
+_MAX_WORD_PIECES = 12
+
+
+class Subwords:
+    """Cut text into the pieces of a ``tokenizer.json``. No text ever becomes a special token."""
+
+    def __init__(self, definition: str) -> None:
+        self.definition = definition
+        plain = json.loads(definition) | {"added_tokens": [], "post_processor": None}
+        self._tokenizer = Tokenizer.from_str(json.dumps(plain)).compile()
+        self._vocabulary: dict[str, int] = plain["model"]["vocab"]
+        self._word = lru_cache(100_000)(self._encode_word)
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return Subwords, (self.definition,)
+
+    def pieces(self) -> list[str]:
+        """Return all pieces in the order of their ids."""
+        return sorted(self._vocabulary, key=self._vocabulary.__getitem__)
+
+    def encode(self, text: str) -> list[int]:
+        """Return ids from which ``decode`` gives back exactly *text*."""
+        return list(self._tokenizer.encode(text).ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode([piece for piece in ids if piece >= SPECIALS])
+
+    def encode_tokens(self, tokens: Sequence[Token]) -> tuple[list[tuple[int, ...]], bool]:
+        """Return each token's pieces, and whether their case is a guess.
+
+        A sentence that is all in one case says nothing about names. BART reads it better with
+        each word in its most frequent case.
+        """
+        letters = "".join(token.form for token in tokens)
+        if not (letters.islower() or letters.isupper()):
+            return [self._word(token.form, token.spaced) for token in tokens], False
+        words = []
+        for position, token in enumerate(tokens):
+            form = token.form.lower()
+            spellings = [form] if position else []
+            spellings += [form.capitalize(), form.upper()] if token.spaced else []
+            words.append(min((self._word(s, token.spaced) for s in spellings), key=_rarity))
+        return words, True
+
+    def _encode_word(self, form: str, spaced: bool) -> tuple[int, ...]:
+        if len(form) > _MAX_WORD_CHARACTERS:
+            form = form[: _MAX_WORD_CHARACTERS // 2] + form[-_MAX_WORD_CHARACTERS // 2 :]
+        pieces = self.encode(" " * spaced + form)
+        del pieces[_MAX_WORD_PIECES - 1 : -1]
+        return tuple(pieces)
+
+
+def _rarity(pieces: tuple[int, ...]) -> float:
+    """BART numbers its pieces by frequency, so Zipf's law turns an id into a log-probability."""
+    return sum(math.log(10 * piece) for piece in pieces)
