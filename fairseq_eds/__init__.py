@@ -1,1 +1,40 @@
+"""Parse English into semantic graphs. Importing this loads neither torch nor fairseq."""
+
+from typing import TYPE_CHECKING
+
+from fairseq_eds.errors import Error, InputError, ModelError
+from fairseq_eds.files import PathLike
+from fairseq_eds.formats.streams import read_graphs, write_graphs
+from fairseq_eds.graph import Edge, Graph, Node
+
+if TYPE_CHECKING:
+    from fairseq_eds.parser import Parser
+
 __version__ = "0.1.0"
+__all__ = [
+    "Edge",
+    "Error",
+    "Graph",
+    "InputError",
+    "ModelError",
+    "Node",
+    "load",
+    "read_graphs",
+    "write_graphs",
+]
+
+DEFAULT_MODEL = "eds-en"
+
+
+def load(
+    model: PathLike = DEFAULT_MODEL, *, device: str | None = None, bart: str | None = None
+) -> "Parser":
+    """Return a parser for a shipped model's name, an exported file or a fairseq checkpoint.
+
+    *device* defaults to a GPU if there is one. *bart* is a folder with BART's files, for machines
+    that cannot reach the Hugging Face hub.
+    """
+    from fairseq_eds.parser import Parser
+    from fairseq_eds.storage.loading import read_model
+
+    return Parser(read_model(model, bart), device)

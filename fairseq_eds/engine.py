@@ -36,7 +36,9 @@ def analyse(
     pending = iter(found)
     results = []
     for sentence in sentences:
-        analyses = [_unfold(h, sentence, featurizer) for h in next(pending)] if sentence.tokens else []
+        analyses = (
+            [_unfold(h, sentence, featurizer) for h in next(pending)] if sentence.tokens else []
+        )
         error = "the model gave no finite score" if sentence.tokens else sentence.error
         results.append(analyses or [Analysis(Graph(text=sentence.text, error=error), [], [])])
     return results

@@ -6,8 +6,8 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -22,6 +22,17 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 def display_name(path: PathLike) -> str:
     return "standard input" if path == STDIO else str(path)
+
+
+def is_among(path: PathLike, others: Iterable[PathLike]) -> bool:
+    files = [Path(name).resolve() for name in others if name != STDIO]
+    return path != STDIO and Path(path).resolve() in files
+
+
+def check_readable(path: PathLike) -> None:
+    """Fail before slow work. A pipe is left alone, since to open it would use it up."""
+    if path != STDIO and not Path(path).is_fifo():
+        Path(path).open("rb").close()
 
 
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
@@ -81,5 +92,6 @@ def writing(path: PathLike) -> Iterator[TextIO]:
 
 def _open(path: PathLike, mode: str) -> Any:
     if path == STDIO:
-        return nullcontext(sys.stdin.buffer)
+        # A thread that waits on sys.stdin itself would crash the interpreter as it exits.
+        return open(sys.stdin.fileno(), mode, closefd=False)
     return (gzip.open if str(path).lower().endswith(".gz") else open)(path, mode)

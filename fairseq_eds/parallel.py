@@ -8,10 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import chain, islice
+from queue import Empty, Queue
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_SILENCE_SECONDS = 0.02
 
 
 def cores() -> int:
@@ -21,6 +24,39 @@ def cores() -> int:
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     return iter(lambda: list(islice(iterator, size)), [])
+
+
+def ready_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Like ``chunks``, but do not hold back what has come while a slow source is silent."""
+    queue: Queue[tuple[T] | BaseException | None] = Queue(size)
+
+    def read() -> None:
+        try:
+            for item in items:
+                queue.put((item,))
+            queue.put(None)
+        except BaseException as error:
+            queue.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    chunk: list[T] = []
+    while True:
+        try:
+            entry = queue.get(timeout=_SILENCE_SECONDS if chunk else None)
+        except Empty:
+            yield chunk
+            chunk = []
+            continue
+        if not isinstance(entry, tuple):
+            break
+        chunk += entry
+        if len(chunk) == size:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+    if entry is not None:
+        raise entry
 
 
 def ordered_map(

@@ -131,7 +131,7 @@ _USER_DIR = [
     Fix(
         "fairseq/utils.py",
         r"if module_name not in sys.modules:",
-        'if module_name not in sys.modules or module_path in sys.modules[module_name].__path__:',
+        "if module_name not in sys.modules or module_path in sys.modules[module_name].__path__:",
     ),
 ]
 

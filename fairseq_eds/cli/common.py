@@ -46,6 +46,12 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_bart(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--bart", metavar="DIR", help="a folder with BART's files (default: the Hugging Face cache)"
+    )
+
+
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to", choices=WRITABLE, default="eds", help="format (default: eds)")
     parser.add_argument(

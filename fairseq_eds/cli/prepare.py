@@ -64,7 +64,9 @@ def run(args: argparse.Namespace) -> int:
     elif args.all_domains or args.skip:
         raise Error("--all-domains and --skip go with --treebank")
     else:
-        splits = {"train": args.train, "valid": args.dev} | ({"test": args.test} if args.test else {})
+        splits = {"train": args.train, "valid": args.dev} | (
+            {"test": args.test} if args.test else {}
+        )
     root = args.grammar or (args.treebank and find_grammar(args.treebank))
     Preparation(
         args.bart,

@@ -125,7 +125,9 @@ class Preparation:
 
 def _binarise(splits: list[str], layout: Layout, subwords: Subwords, workers: int) -> None:
     # The source dictionary keeps BART's ids. The target one holds the symbols of every split.
-    symbols = {s for x in splits for line in read_lines(layout.text(x, TARGET)) for s in line.split()}
+    symbols = {
+        s for x in splits for line in read_lines(layout.text(x, TARGET)) for s in line.split()
+    }
     for side, entries in ((SOURCE, subwords.pieces()[SPECIALS:]), (TARGET, sorted(symbols))):
         layout.dictionary(side).write_text("".join(f"{entry} 1\n" for entry in entries), "utf-8")
     # fairseq-preprocess names further splits by number, and takes a comma for a separator.

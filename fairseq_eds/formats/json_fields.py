@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from fairseq_eds.errors import FormatError
-from fairseq_eds.graph import Graph, Span
 from fairseq_eds.formats.names import span_or_none
+from fairseq_eds.graph import Graph, Span
 
 Object = dict[str, Any]
 

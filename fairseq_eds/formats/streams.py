@@ -77,17 +77,17 @@ class GraphWriter:
 
     def __init__(self, file: TextIO, format: str) -> None:
         self._file, self._format, self._module = file, format, writer(format)
-        self._count = 0
+        self.count = 0
 
     def write(self, graph: Graph) -> None:
         if self._format == "mrp" and graph.id is None:
-            graph = replace(graph, id=str(self._count + 1))  # MRP requires one.
-        before = self._module.JOINER if self._count else self._module.HEADER
+            graph = replace(graph, id=str(self.count + 1))  # MRP requires one.
+        before = self._module.JOINER if self.count else self._module.HEADER
         self._file.write(f"{before}{self._module.encode(graph)}\n")
-        self._count += 1
+        self.count += 1
 
     def finish(self) -> None:
-        self._file.write(("" if self._count else self._module.HEADER) + self._module.FOOTER)
+        self._file.write(("" if self.count else self._module.HEADER) + self._module.FOOTER)
 
 
 def write_graphs(graphs: Iterable[Graph], file: TextIO, format: str = "eds") -> None:

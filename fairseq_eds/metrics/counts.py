@@ -15,7 +15,9 @@ class Counts:
         return cls((system & gold).total(), system.total(), gold.total())
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.matched + other.matched, self.system + other.system, self.gold + other.gold)
+        return Counts(
+            self.matched + other.matched, self.system + other.system, self.gold + other.gold
+        )
 
     @property
     def precision(self) -> float:

@@ -54,7 +54,11 @@ def tuples(graph: Graph, places: list[tuple], preset: Preset) -> dict[str, Count
         list(zip(places, names, strict=True)),
         list(edges),
         [(p, key.upper(), v.lower()) for p, node in nodes for key, v in node.properties.items()],
-        [(p, n.constant.lower() if preset.lower_case else n.constant) for p, n in nodes if n.constant],
+        [
+            (p, n.constant.lower() if preset.lower_case else n.constant)
+            for p, n in nodes
+            if n.constant
+        ],
         [] if graph.top is None else [places[graph.top]],
         [(place[:1], name) for place, name in zip(places, names, strict=True)],
         [(source[:1], role, target[:1]) for source, role, target in edges],

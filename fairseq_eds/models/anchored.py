@@ -11,6 +11,7 @@ from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.bart import BartShape, pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.tensors import Source, Target
+from fairseq_eds.storage.warm_start import warm_start
 
 _OPTIONS = {
     "decoder_embed_dim": ("width", "the width of the decoder and the linker"),
@@ -52,8 +53,6 @@ class AnchoredModel(BaseFairseqModel):
         config = NetworkConfig(BartShape.of(resources.bart), **sizes)
         network = AnchoredNetwork(config, resources.vocabulary)
         if args.warm_start:
-            from fairseq_eds.storage.warm_start import warm_start
-
             warm_start(network, args.warm_start)
         else:
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))

@@ -87,7 +87,9 @@ class EndPointer(nn.Module):
         """Return logits [B, Q, T]."""
         positions, query = positions_of(words), self.query(prefixes.state)
         scores = query * query.shape[-1] ** -0.5 @ words.closings.mT
-        scores = scores + self.bias(prefixes.state, [bucket(positions - prefixes.end[..., None])])[:, 0]
+        scores = (
+            scores + self.bias(prefixes.state, [bucket(positions - prefixes.end[..., None])])[:, 0]
+        )
         can_stay = (prefixes.start > 1) | (prefixes.lowest_label < self.label_count)
         first = (prefixes.end + ~can_stay).clamp(min=1)[..., None]
         allowed = (first <= positions) & (positions <= words.counts[:, None, None] + 1)
@@ -107,7 +109,9 @@ class LabelClassifier(nn.Module):
 
     def forward(self, words: Words, prefixes: Prefixes, end: Tensor) -> Tensor:
         """Return logits [B, Q, labels]."""
-        inputs = torch.cat([prefixes.state, pick(words.closings, end), pick(words.vectors, end)], -1)
+        inputs = torch.cat(
+            [prefixes.state, pick(words.closings, end), pick(words.vectors, end)], -1
+        )
         hidden = self.hidden(inputs) + look_up(self.moves, bucket(end - prefixes.end))
         hidden = self.norm(functional.gelu(hidden))
         scores = functional.linear(hidden, self.labels.matrix())

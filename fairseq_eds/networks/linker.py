@@ -21,6 +21,9 @@ from fairseq_eds.networks.layers import (
 from fairseq_eds.networks.tensors import Links, Nodes, Words
 from fairseq_eds.vocabulary import Vocabulary
 
+# Two nodes are apart in their order, their starts and their ends.
+RELATIONS = 3
+
 
 class Linker(nn.Module):
     def __init__(self, config: NetworkConfig, vocabulary: Vocabulary) -> None:
@@ -28,13 +31,15 @@ class Linker(nn.Module):
         width, layers = config.width, range(config.graph_layers)
         self.roles = max(len(vocabulary.roles), 1)
         self.embedding = NodeEmbedding(vocabulary.labels, width)
-        self.attention = nn.ModuleList(SelfAttention(width, config.heads, 3) for _ in layers)
+        self.attention = nn.ModuleList(
+            SelfAttention(width, config.heads, RELATIONS) for _ in layers
+        )
         self.feed_forward = nn.ModuleList(feed_forward(width, config.hidden) for _ in layers)
         self.norm = nn.LayerNorm(width)
         self.dropout = Dropout(config.dropout)
         self.edge_queries = nn.Linear(width, self.roles * (width // 2))
         self.edge_key = nn.Linear(width, width // 2)
-        self.edge_bias = RelationBias(width, self.roles, 3)
+        self.edge_bias = RelationBias(width, self.roles, RELATIONS)
         self.no_edge = nn.Linear(width, self.roles)
         nn.init.constant_(self.no_edge.bias, 3.0)
         self.top = nn.Linear(width, 1)
@@ -52,8 +57,12 @@ class Linker(nn.Module):
             x = x + self.dropout(forward(x))
         x = self.norm(x)
         [queries] = split_heads(self.edge_queries(x), 1, self.roles)
-        edges = torch.einsum("brqd,bkd->brqk", queries * queries.shape[-1] ** -0.5, self.edge_key(x))
-        edges = hide(edges + self.edge_bias(x, relations), (real & (numbers[:, None] != numbers))[:, None])
+        edges = torch.einsum(
+            "brqd,bkd->brqk", queries * queries.shape[-1] ** -0.5, self.edge_key(x)
+        )
+        edges = hide(
+            edges + self.edge_bias(x, relations), (real & (numbers[:, None] != numbers))[:, None]
+        )
         edges = torch.cat([self.no_edge(x).mT[..., None], edges[..., 1:]], -1)
         top = hide(self.top(x)[..., 0], real[:, 0])
         return Links(edges.float(), top.float(), self.bundles(x).float())

@@ -1,10 +1,17 @@
 """What the task adds to a fairseq checkpoint, so that the checkpoint parses alone."""
 
+import pickle
+from argparse import Namespace
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import torch
+
 from fairseq_eds.errors import ModelError, check_version
+from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.resources import Resources
+from fairseq_eds.storage.stored import StoredModel
 
 FORMAT_VERSION = 1
 
@@ -24,3 +31,16 @@ class TaskState:
             raise ModelError(f"{where} was not trained with --task eds")
         check_version(where, state["format_version"], FORMAT_VERSION)
         return cls(Resources.from_json(state["resources"]), state["network"])
+
+
+def read_checkpoint(path: Path) -> StoredModel:
+    """Read a checkpoint without fairseq, and without running any code that it may hold."""
+    try:
+        with torch.serialization.safe_globals([Namespace]):
+            checkpoint = torch.load(path, "cpu", weights_only=True, mmap=True)
+        stored_state, weights = checkpoint.get("task_state") or {}, checkpoint["model"]
+    except (pickle.UnpicklingError, RuntimeError, OSError, KeyError, AttributeError):
+        raise ModelError(f"{path}: this is no whole checkpoint of fairseq-train") from None
+    state = TaskState.from_dict(stored_state, path)
+    weights = {name.removeprefix("network."): weight.float() for name, weight in weights.items()}
+    return StoredModel(state.resources, NetworkConfig.from_dict(state.network), weights)

@@ -120,7 +120,9 @@ class EdsTask(LegacyFairseqTask):
 
     def load_dataset(self, split: str, epoch: int = 1, **_: object) -> None:
         if split not in (splits := self.layout.splits()):
-            raise InputError(self.layout.folder, f"no split {split}; choose from {', '.join(splits)}")
+            raise InputError(
+                self.layout.folder, f"no split {split}; choose from {', '.join(splits)}"
+            )
         sources, targets = (
             data_utils.load_indexed_dataset(str(self.layout.binaries(split, side)))
             for side in (SOURCE, TARGET)

@@ -1,0 +1,25 @@
+"""Turn a checkpoint into one small safetensors file that parses alone."""
+
+import argparse
+
+from fairseq_eds.cli.common import add_bart
+from fairseq_eds.errors import Error
+from fairseq_eds.files import is_among
+
+EXAMPLE = "fairseq-eds export checkpoints/checkpoint_best.pt -o my-model.safetensors"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoint", metavar="CHECKPOINT", help="as fairseq-train saved it")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write")
+    add_bart(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairseq_eds.storage.export import write_export
+    from fairseq_eds.storage.loading import read_model
+
+    if is_among(args.output, [args.checkpoint]):
+        raise Error(f"{args.output}: the export would overwrite its own checkpoint")
+    write_export(read_model(args.checkpoint, args.bart), args.output, args.bart)
+    return 0

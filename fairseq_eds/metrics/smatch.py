@@ -1,0 +1,38 @@
+"""Exact Smatch (Cai and Knight 2013) over predicates, constants, edges and the top."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from fairseq_eds.errors import Error
+from fairseq_eds.graph import Graph
+from fairseq_eds.lexicon.labels import split_predicate
+from fairseq_eds.metrics.counts import Counts
+from fairseq_eds.metrics.matcher import Triples, best_match
+
+
+def count(gold: Graph, system: Graph, lemmas: bool = True) -> Counts:
+    """Without *lemmas*, constants do not count either, as in Chong (2022)."""
+    expected, found = triples(gold, lemmas), triples(system, lemmas)
+    # With twins on one span, order decides. Without spans, it is the best guess that there is.
+    guess = np.array([[a.span == b.span for b in system.nodes] for a in gold.nodes], float)
+    if guess.size:
+        guess = guess * (1 + np.eye(*guess.shape) / 100)
+    matched, bound = best_match(expected, found, guess)
+    if matched < bound:
+        raise Error(f"Smatch ran out of time: between {matched} and {bound} triples match")
+    return Counts(matched, found.total(), expected.total())
+
+
+def triples(graph: Graph, lemmas: bool = True) -> Triples:
+    attributes: set[tuple[int, Hashable]] = set()
+    for position, node in enumerate(graph.nodes):
+        label = node.label.lower()
+        attributes.add((position, ("instance", label if lemmas else split_predicate(label)[0])))
+        if lemmas and node.constant is not None:
+            attributes.add((position, ("constant", node.constant)))
+    if graph.top is not None:
+        attributes.add((graph.top, ("top", "top")))
+    return Triples(
+        len(graph.nodes), attributes, {(e.source, e.role.upper(), e.target) for e in graph.edges}
+    )

@@ -1,0 +1,45 @@
+"""Start a network from another's weights, though their labels, roles and properties differ."""
+
+from dataclasses import replace
+
+from torch import Tensor
+
+from fairseq_eds.errors import ModelError
+from fairseq_eds.networks.anchored import AnchoredNetwork
+from fairseq_eds.networks.linker import RELATIONS
+from fairseq_eds.storage.loading import read_model
+
+# The weights that have rows for each entry of one of the vocabulary's lists.
+_INDEXED = {
+    ".by_label": "labels",
+    "linker.edge_queries.": "roles",
+    "linker.no_edge.": "roles",
+    "linker.edge_bias.": "roles",
+    "linker.bundles.": "bundles",
+}
+
+
+def warm_start(network: AnchoredNetwork, model: str) -> None:
+    stored = read_model(model)
+    old_lists, new_lists = vars(stored.resources.vocabulary), vars(network.vocabulary)
+    if replace(stored.config, dropout=0) != replace(network.config, dropout=0):
+        raise ModelError(f"{model} has other sizes than this network: {stored.config}")
+    for name, new in network.state_dict().items():
+        old = stored.weights[name]
+        kind = next((kind for part, kind in _INDEXED.items() if part in name), None)
+        if kind is None:
+            new.copy_(old)
+        else:
+            blocks = RELATIONS if "edge_bias" in name else 1
+            _copy_rows(new, new_lists[kind], old, old_lists[kind], blocks)
+
+
+def _copy_rows(
+    new: Tensor, new_names: list[str], old: Tensor, old_names: list[str], blocks: int
+) -> None:
+    """Both tensors are laid out as [blocks, names, ...]."""
+    places = {name: place for place, name in enumerate(old_names)}
+    shared = [place for place, name in enumerate(new_names) if name in places]
+    if shared:
+        rows = old.reshape(blocks, len(old_names), -1)[:, [places[new_names[p]] for p in shared]]
+        new.view(blocks, len(new_names), -1)[:, shared] = rows
