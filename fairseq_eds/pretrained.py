@@ -19,9 +19,13 @@ def bart_file(bart: str, filename: str) -> Path:
         if not (Path(folder) / filename).is_file():
             raise ModelError(f"{folder}: a BART folder needs {', '.join(FILES)}: no {filename}")
         return Path(folder) / filename
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
+        # The download function calls the hub even for a file that it has.
+        cached = try_to_load_from_cache(bart, filename, revision=REVISIONS.get(bart))
+        if isinstance(cached, str):
+            return Path(cached)
         return Path(hf_hub_download(bart, filename, revision=REVISIONS.get(bart)))
     # The hub's client raises errors of its own, of its HTTP library and of the system.
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Every change made to fairseq 0.12.2, with its reason. tests/test_fairseq.py tests each."""
+"""Every change made to fairseq 0.12.2, with its reason. See test_fairseq and test_pipeline."""
 
 from typing import NamedTuple
 
@@ -78,8 +78,9 @@ _NO_FAST_PATH = [
     ),
 ]
 
-# NumPy has dropped these aliases.
+# NumPy has dropped these names.
 _NUMPY = [
+    Fix("fairseq/data/data_utils.py", "interpolation=", "method="),
     Fix("fairseq/data/data_utils.py", r"np\.int\b", "int"),
     Fix("fairseq/modules/dynamic_crf_layer.py", r"np\.float\b", "float"),
 ]
@@ -161,6 +162,17 @@ _EPOCH_LENGTH = [
     ),
 ]
 
+# A run could resume on data whose labels are numbered otherwise, and go on with nonsense.
+_RESUME_CHECK = [
+    Fix(
+        "fairseq/trainer.py",
+        r"(            )# load model parameters\n",
+        r"""\1if hasattr(self.task, "check_resumed"):
+\1    self.task.check_resumed(state.get("task_state") or {}, filename)
+\g<0>""",
+    ),
+]
+
 # A graph is made from the hypothesis and the source together, and scored against gold graphs.
 # fairseq's own hooks see only the hypothesis.
 _GENERATION_HOOKS = [
@@ -180,6 +192,11 @@ _GENERATION_HOOKS = [
 _UNTRIMMED_INPUT = [
     Fix(
         _INTERACTIVE,
+        r'fileinput.hook_encoded\("utf-8"\)',
+        r'lambda name, mode: open(name, mode, encoding="utf-8", newline="\\n")',
+    ),
+    Fix(
+        _INTERACTIVE,
         r"src_str.strip\(\)",
         r'src_str.removeprefix("\\ufeff" * h.isfirstline()).rstrip("\\r\\n")',
     ),
@@ -194,8 +211,16 @@ _SAVES_WITHOUT_VALIDATION = [
     ),
 ]
 
-# Two warnings from current torch in every run.
+# Every run warned of what later releases of torch and Hydra drop, and of a speech task's needs.
 _WARNINGS = [
+    Fix(
+        "fairseq/dataclass/utils.py",
+        r"    with (initialize\(config_path=config_path\)):",
+        r'    import warnings\n    with warnings.catch_warnings(action="ignore"), \1:',
+    ),
+    Fix(
+        "fairseq/tasks/text_to_speech.py", r'    logger.info\("Please install tensorboardX.*?\n', ""
+    ),
     Fix("fairseq/tasks/fairseq_task.py", r"torch.cuda.amp.autocast\(", 'torch.autocast("cuda", '),
     Fix("fairseq/data/iterators.py", "pin_memory=True", "pin_memory=torch.cuda.is_available()"),
 ]
@@ -211,6 +236,7 @@ FIXES = [
     *_USER_DIR,
     *_TASK_DEFAULTS,
     *_EPOCH_LENGTH,
+    *_RESUME_CHECK,
     *_GENERATION_HOOKS,
     *_UNTRIMMED_INPUT,
     *_SAVES_WITHOUT_VALIDATION,

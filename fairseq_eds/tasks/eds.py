@@ -113,6 +113,17 @@ class EdsTask(LegacyFairseqTask):
         self.resources = state.resources
         self.stored_network = self._network = state.network
 
+    def check_resumed(self, state_dict: dict[str, Any], path: str) -> None:
+        old, new = (
+            TaskState.from_dict(state_dict, path).resources.vocabulary,
+            self.resources.vocabulary,
+        )
+        if (old.labels, old.roles, old.bundles) != (new.labels, new.roles, new.bundles):
+            raise Error(
+                f"{path} was trained on other labels than those of {self.layout.folder}; "
+                "start from it with --warm-start and a new --save-dir"
+            )
+
     def autocast(self, device: torch.device) -> AbstractContextManager:
         if self.args.fp16 or self.args.amp:
             return nullcontext()

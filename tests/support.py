@@ -1,0 +1,56 @@
+"""Run the real commands, and find the inputs."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+INPUTS = ROOT / "tests/inputs"
+BIN = Path(sys.executable).parent
+TASK = ["--user-dir", "fairseq_eds", "--task", "eds"]
+TINY = [
+    *("--decoder-embed-dim", "32", "--decoder-attention-heads", "2"),
+    *("--decoder-ffn-embed-dim", "32", "--decoder-layers", "1", "--graph-layers", "1"),
+]
+
+
+def environment(**variables):
+    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | {"PATH": path, "OMP_NUM_THREADS": "1"} | variables
+
+
+def run(*command, stdin="", status=0, cwd=None, **variables):
+    result = subprocess.run(
+        list(map(str, command)),
+        input=stdin.encode(),
+        capture_output=True,
+        cwd=cwd,
+        env=environment(**variables),
+        timeout=600,
+    )
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    assert result.returncode == status, result.stderr[-3000:] + result.stdout[-1000:]
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def corpus(name):
+    """Return a public data set, which is not part of this repository."""
+    path = Path(os.environ.get("FAIRSEQ_EDS_DATA", ROOT / "data")) / name
+    if not path.exists():
+        pytest.skip(f"FAIRSEQ_EDS_DATA has no {name}")
+    return path
+
+
+def content(graph):
+    """Return what a graph says, whatever the order of its nodes."""
+    nodes = [
+        (n.label, n.span, n.constant, n.type, tuple(sorted(n.properties.items())))
+        for n in graph.nodes
+    ]
+    edges = Counter((nodes[e.source], e.role, nodes[e.target]) for e in graph.edges)
+    return Counter(nodes), edges, None if graph.top is None else nodes[graph.top]
