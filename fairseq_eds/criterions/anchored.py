@@ -36,7 +36,8 @@ class AnchoredCriterion(FairseqCriterion):
         target = Target(**sample["graph"])
         with self.task.autocast(target.end.device):
             parts = model(Source(**sample["source"]), target)
-        loss = sum(parts[p] * (self.property_weight if p == "bundle" else 1) for p in _PARTS)
+        weights = dict.fromkeys(_PARTS, 1.0) | {"bundle": self.property_weight}
+        loss = torch.stack([parts[name] * weights[name] for name in _PARTS]).sum()
         steps = int(target.counts.sum()) + sample["nsentences"]
         log = {name: value.detach() for name, value in {"loss": loss, **parts}.items()}
         sizes = {key: sample[key] for key in ("ntokens", "nsentences")}

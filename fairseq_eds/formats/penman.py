@@ -112,7 +112,7 @@ def _to_tree(graph: Graph) -> penman.Tree:
     notes["top"] = "none" if graph.nodes and graph.top is None else None
     metadata = {key: _METADATA.apply(str(v)) for key, v in notes.items() if v is not None}
     if not graph.nodes:
-        return penman.Tree((None, []), metadata)  # type: ignore[arg-type]
+        return penman.Tree((None, []), metadata)
     names, outgoing = node_names(graph), graph.outgoing()
     incoming: list[list[Edge]] = [[] for _ in names]
     for edge in graph.edges:

@@ -44,7 +44,7 @@ class LexiconLearner:
                 _add_irregular(lexicon, bare(words), lemma)
         open_class = Counter({k: n for k, n in self._lemmas.items() if k[0].startswith(LEMMA)})
         lexicon.lemmas = _exceptions(open_class, lexicon.regular_lemma)
-        lexicon.constants = _exceptions(self._constants, lambda _, words: regular_constant(words))
+        lexicon.constants = _exceptions(self._constants, regular_constant)
         return lexicon
 
 

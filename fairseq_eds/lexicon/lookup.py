@@ -8,6 +8,8 @@ from fairseq_eds.lexicon.morphology import guess_stem, split_prefix, stems
 
 _SEPARATORS = str.maketrans("", "", " +-.")
 _PUNCTUATION = ".,;:!?\"'()[]{}"
+_INITIALS = re.compile(r"(?:[A-Z]\.){2,}")
+_ORDINAL = re.compile(r"([0-9]+)(?:st|nd|rd|th)")
 
 
 def lookup_key(words: str) -> str:
@@ -42,7 +44,8 @@ class Lexicon:
         """
         predicate, constant = label.removesuffix(CONSTANT), None
         if predicate != label:
-            constant = self.constants.get(label, {}).get(words.lower(), regular_constant(words))
+            constant = self.constants.get(label, {}).get(words.lower())
+            constant = constant or regular_constant(label, words)
         if predicate.startswith(LEMMA):
             lemma = self.lemmas.get(predicate, {}).get(words.lower())
             lemma = lemma or self.regular_lemma(predicate, words)
@@ -66,7 +69,7 @@ class Lexicon:
     def regular_lemma(self, label: str, words: str) -> str:
         family, words = family_of(label), bare(words).lower()
         if family == "unknown":
-            return regular_constant(words)
+            return _spelled(words)
         # A span may take in a prefix, a particle or a glued-on word beside the lemma's own.
         forms = [words, split_prefix(words)[1], *reversed(re.split("[/-]", words)), *words.split()]
         keys = [key for form in forms for key in self._keys(form, family)]
@@ -85,6 +88,21 @@ class Lexicon:
         return [key, *self.irregulars.get(key, ()), *regular]
 
 
-def regular_constant(words: str) -> str:
-    """Spell *words* as the grammar spells a name or a word that it does not know."""
+def regular_constant(label: str, words: str) -> str:
+    """Spell a name or a number as the grammar does.
+
+    >>> [regular_constant("named(*)", words) for words in ("kim", "L.J.", "De Mille")]
+    ['Kim', 'L.J.', 'De_Mille']
+    >>> regular_constant("fraction(*)", "3 1/2"), regular_constant("ord(*)", "22nd")
+    ('3 1/2', '22')
+    """
+    if label.startswith("named"):
+        name = words if _INITIALS.fullmatch(words) else _spelled(words)
+        return name.capitalize() if name.isalpha() and name.islower() else name
+    if ordinal := _ORDINAL.fullmatch(bare(words)):
+        return ordinal[1]
+    return bare(words) if label.startswith("fraction") else _spelled(words)
+
+
+def _spelled(words: str) -> str:
     return bare(words).replace(" ", "_").replace("'", "’")

@@ -1,0 +1,95 @@
+"""The shipped model, on text as people write it."""
+
+import doctest
+from collections import Counter
+
+import pytest
+
+from fairseq_eds import read_graphs
+from fairseq_eds.storage.loading import shipped_models
+from fairseq_eds.text.tokens import tokenize
+from tests.support import INPUTS, ROOT, content, run
+
+LINES = (INPUTS / "sentences.txt").read_text("utf-8").split("\n")[:-1]
+
+
+@pytest.fixture(scope="module")
+def graphs(english, tmp_path_factory):
+    """One graph for each of LINES, from the command."""
+    folder = tmp_path_factory.mktemp("english")
+    run("fairseq-eds", "parse", INPUTS / "sentences.txt", "--to", "mrp", "-o", "out", cwd=folder)
+    return list(read_graphs(folder / "out"))
+
+
+def without_offsets(graph):
+    nodes = [(node.label, node.constant, node.type, node.properties) for node in graph.nodes]
+    return nodes, graph.edges, graph.top
+
+
+def words(graph):
+    return {node.label: graph.text[slice(*node.span)] for node in graph.nodes}
+
+
+def arguments(graph):
+    return {(graph.nodes[e.source].label, e.role, graph.nodes[e.target].label) for e in graph.edges}
+
+
+def test_every_line_gives_one_valid_graph_in_order(english, graphs):
+    assert [graph.text for graph in graphs] == LINES
+    assert not any(graph.problems() or graph.error for graph in graphs)
+    for graph in graphs:
+        assert graph.nodes or not any(map(str.isalpha, graph.text))
+    assert not graphs[2].nodes
+    assert list(map(content, english.parse(LINES))) == list(map(content, graphs))
+
+
+def test_curly_quotes_and_combining_accents_change_nothing(graphs):
+    assert content(graphs[0]) == content(graphs[1])
+    assert without_offsets(graphs[8]) == without_offsets(graphs[9])
+
+
+def test_offsets_count_the_line_as_given(graphs):
+    assert words(graphs[3])["_space_n_1"] == "spaces"
+    assert words(graphs[9])["_open_v_1"] == "opened"
+    assert "Zoe\u0308" in [graphs[9].text[slice(*node.span)] for node in graphs[9].nodes]
+    assert "李明" in words(graphs[10]).values()
+    assert words(graphs[11])["mofy"].startswith("Oct")
+    assert words(graphs[17])["_end_v_cause"] == "end"
+
+
+def test_no_word_acts_as_a_special_token_or_as_notation(graphs):
+    assert words(graphs[6])["_here_a_1"] == "here"
+    assert "node" in words(graphs[7]).values()
+    assert not any(node.span == (0, 3) for node in graphs[7].nodes)
+
+
+def test_case_does_not_matter(graphs):
+    assert without_offsets(graphs[12]) == without_offsets(graphs[13])
+    assert ("_chase_v_1", "ARG1", "_dog_n_1") in arguments(graphs[12])
+
+
+def test_questions_fragments_and_commands(english):
+    graphs = english.parse(["Did the dog bark?", "A very old oven", "Close the door!"])
+    tops = [graph.nodes[graph.top] for graph in graphs]
+    assert (tops[0].label, tops[0].properties["SF"]) == ("_bark_v_1", "ques")
+    assert tops[1].label == "unknown"
+    assert tops[2].properties["SF"] == "comm"
+
+
+@pytest.mark.parametrize(
+    "clause", ["The dog chased the cat. ", "the baker sold every loaf, and the cat slept, and "]
+)
+def test_a_line_at_the_limit_is_parsed_to_its_end(english, clause):
+    times = 1024 // len(tokenize(clause))
+    graph = english.parse(clause * times)
+    assert not graph.error and not graph.problems()
+    assert Counter(node.label for node in graph.nodes)["_cat_n_1"] >= 0.95 * times
+
+
+def test_the_model_is_small_enough_for_git():
+    assert shipped_models()["eds-en"].stat().st_size <= 50_000_000
+
+
+def test_the_manual_shows_what_the_parser_gives(english):
+    assert not doctest.testfile(str(ROOT / "docs/parsing.md"), module_relative=False).failed
+    assert str(english.parse("It rains.")) in (ROOT / "README.md").read_text("utf-8")
