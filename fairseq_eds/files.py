@@ -36,7 +36,10 @@ def check_readable(path: PathLike) -> None:
 
 
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield lines without their ends. Only ``\\n`` ends one; a ``.gz`` file is unpacked."""
+    """Yield lines without their ends. A ``.gz`` file is unpacked.
+
+    Only a line feed ends a line, unless the file has none, as when old Mac programs save it.
+    """
     name = display_name(path)
     with _open(path, "rb") as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="\n")
@@ -46,7 +49,8 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
                     cause = f"this is not {encoding} text; name its encoding with --encoding"
                     raise InputError(name, cause, number)
                 # Files joined with cat have a byte-order mark on later lines too.
-                yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+                bare = line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+                yield from bare.split("\r") if number == 1 and line[-1] != "\n" else [bare]
         except UnicodeError as error:
             raise InputError(name, f"this is not {encoding} text ({error})") from None
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:

@@ -99,6 +99,7 @@ def test_penman_reads_every_hard_graph():
 SAVED = {
     "no final newline": lambda text: text.rstrip("\n").encode(),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
 }

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from fairseq_eds.errors import FormatError
@@ -16,7 +18,7 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def load_object(source: str) -> Object:
+def _load_object(source: str) -> Object:
     try:
         data = json.loads(source)
         if _SURROGATE_ESCAPE.search(source):
@@ -67,18 +69,21 @@ def encode_span(span: Span) -> Object:
     return {"from": span[0], "to": span[1]}
 
 
-def decode_id(data: Object) -> str | None:
-    graph_id = optional(data, "id", str, int)
-    return None if graph_id in (None, "") else str(graph_id)
-
-
-def decode_notes(data: Object, graph: Graph) -> Graph:
-    graph.id = decode_id(data)
-    graph.text = optional(data, "input", str)
-    graph.offset = optional(data, "offset", int)
-    graph.error = optional(data, "error", str)
-    graph.score = optional(data, "score", float, int)
-    return graph
+def decode(source: str, decode_graph: Callable[[Object], Graph]) -> Graph:
+    data = _load_object(source)
+    given = optional(data, "id", str, int)
+    graph_id = None if given in (None, "") else str(given)
+    try:
+        return replace(
+            decode_graph(data),
+            id=graph_id,
+            text=optional(data, "input", str),
+            offset=optional(data, "offset", int),
+            error=optional(data, "error", str),
+            score=optional(data, "score", float, int),
+        )
+    except FormatError as error:
+        raise FormatError(str(error), graph_id=graph_id) from None
 
 
 def encode_notes(graph: Graph) -> Object:

@@ -18,12 +18,7 @@ def split(lines: Iterable[str]) -> Iterator[Record]:
 
 
 def decode(source: str) -> Graph:
-    data = fields.load_object(source)
-    graph_id = fields.decode_id(data)
-    try:
-        return fields.decode_notes(data, _decode_graph(data))
-    except FormatError as error:
-        raise FormatError(str(error), graph_id=graph_id) from None
+    return fields.decode(source, _decode_graph)
 
 
 def encode(graph: Graph) -> str:
