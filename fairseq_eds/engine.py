@@ -1,10 +1,10 @@
 """From a batch of sentences to graphs. Every interface parses through this."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from fairseq_eds.confidence import Shares, beam_shares, confidences
 from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.anchored import AnchoredNetwork
@@ -36,15 +36,15 @@ def analyse(
     pending = iter(found)
     results = []
     for sentence in sentences:
-        analyses = (
-            [_unfold(h, sentence, featurizer) for h in next(pending)] if sentence.tokens else []
-        )
+        hypotheses = next(pending) if sentence.tokens else []
+        shares = beam_shares(hypotheses)
+        analyses = [_unfold(h, shares, sentence, featurizer) for h in hypotheses[:n_best]]
         error = "the model gave no finite score" if sentence.tokens else sentence.error
         results.append(analyses or [Analysis(Graph(text=sentence.text, error=error), [], [])])
     return results
 
 
-def _unfold(hypothesis: Hypothesis, sentence: Sentence, featurizer: Featurizer) -> Analysis:
+def _unfold(hypothesis: Hypothesis, shares: Shares, sentence: Sentence, featurizer: Featurizer) -> Analysis:
     vocabulary = featurizer.resources.vocabulary
     steps = [
         Step(
@@ -60,11 +60,11 @@ def _unfold(hypothesis: Hypothesis, sentence: Sentence, featurizer: Featurizer) 
     repaired = repair(steps, len(sentence.tokens))
     graph = to_graph(repaired, sentence.text, sentence.tokens, featurizer.resources.lexicon)
     graph.score = hypothesis.score
-    scores = hypothesis.node_scores
-    for node, score in zip(graph.nodes, scores, strict=True):
-        node.confidence = math.exp(score)
-    for position, edge in enumerate(graph.edges):
-        score = hypothesis.edge_scores[edge.source][vocabulary.roles.index(edge.role)]
-        confidence = math.exp(score + scores[edge.source] + scores[edge.target])
-        graph.edges[position] = replace(edge, confidence=confidence)
-    return Analysis(graph, steps, scores)
+    of_nodes, of_edges = confidences(hypothesis, shares)
+    for node, confidence in zip(graph.nodes, of_nodes, strict=True):
+        node.confidence = confidence
+    graph.edges = [
+        replace(edge, confidence=confidence)
+        for edge, confidence in zip(graph.edges, of_edges, strict=True)
+    ]
+    return Analysis(graph, steps, hypothesis.node_scores)

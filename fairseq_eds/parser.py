@@ -14,7 +14,7 @@ from fairseq_eds.parallel import chunks
 from fairseq_eds.storage.stored import StoredModel
 from fairseq_eds.text.sentences import split_sentences
 
-DEFAULT_BEAM = 3
+DEFAULT_BEAM = 5
 MAX_BEAM = 64
 # Sentences are sorted by length within a window, so that a batch has little padding.
 WINDOW = 1024

@@ -98,3 +98,8 @@ def test_markup_goes_and_spans_move():
     plain = strip_markup(Graph([Node("big", (12, 15)), Node("all", (4, 23))], text=text))
     assert plain.text == "See the big dog."
     assert [plain.text[slice(*node.span)] for node in plain.nodes] == ["big", "the big dog"]
+
+
+def test_an_address_is_one_token_without_the_punctuation_after_it():
+    forms = [token.form for token in tokenize("(https://a.org/b?c=1&d), www.a.no. k.l@a.org. @a")]
+    assert forms == ["(", "https://a.org/b?c=1&d", ")", ",", "www.a.no", ".", "k.l@a.org", ".", "@", "a"]

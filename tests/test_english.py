@@ -49,7 +49,7 @@ def test_curly_quotes_and_combining_accents_change_nothing(graphs):
 
 
 def test_offsets_count_the_line_as_given(graphs):
-    assert words(graphs[3])["_space_n_1"] == "spaces"
+    assert words(graphs[3])["_stay_v_1"] == "stay"
     assert words(graphs[9])["_open_v_1"] == "opened"
     assert "Zoe\u0308" in [graphs[9].text[slice(*node.span)] for node in graphs[9].nodes]
     assert "李明" in words(graphs[10]).values()
@@ -93,3 +93,8 @@ def test_the_model_is_small_enough_for_git():
 def test_the_manual_shows_what_the_parser_gives(english):
     assert not doctest.testfile(str(ROOT / "docs/parsing.md"), module_relative=False).failed
     assert str(english.parse("It rains.")) in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_an_address_is_one_node(graphs):
+    spans = {graphs[16].text[slice(*node.span)] for node in graphs[16].nodes}
+    assert {"https://example.org/a?b=1&c=2", "kim@example.org"} <= spans

@@ -113,7 +113,7 @@ def test_the_cached_search_scores_as_training_does(featurizer):
         assert len({anchored.write_steps(a.steps) for a in analyses}) == len(analyses) == 5
         for graph, steps, _ in analyses:
             losses = network(featurizer.source(sentences), featurizer.target(sentences, [steps]))
-            loss = losses["end"] + losses["label"] + losses["start"]
+            loss = losses["end"] + losses["label"] + losses["start"] + losses["edges"]
             assert graph.score == pytest.approx(-float(loss), abs=1e-3)
 
 

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shipped model, an exported file or a checkpoint (default: %(default)s)",
     )
     add_output(parser)
-    parser.add_argument("--beam", type=positive, metavar="N", help="1 is fastest (default: 3)")
+    parser.add_argument("--beam", type=positive, metavar="N", help="1 is fastest (default: 5)")
     parser.add_argument(
         "--n-best", type=positive, default=1, metavar="N", help="give up to N graphs, best first"
     )

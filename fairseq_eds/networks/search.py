@@ -2,7 +2,8 @@
 
 The beam is cut three times a step: after the end, the label and the start. Nodes come in the
 notation's order, no more often on one span and no more densely than in training. Since the end
-must therefore move on, the search always stops.
+must therefore move on, the search always stops. The hypotheses that end near the best are then
+linked, and ranked by their nodes and edges together.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from fairseq_eds.vocabulary import NODES_PER_TOKEN
 _STEP_SCORES = "step scores"
 # Dropping finished sentences copies the cache, so it waits until there are a few.
 _FINISHED_SHARE = 0.2
+# In log-probability. Edges hardly ever make up for more.
+_MARGIN = 7.0
 
 
 @dataclass
@@ -54,13 +57,14 @@ class _Beam(NamedTuple):
 def search(
     network: AnchoredNetwork, source: Source, beam_size: int, n_best: int = 1
 ) -> list[list[Hypothesis]]:
-    """Return up to *n_best* hypotheses for each sentence, best first."""
+    """Return each sentence's hypotheses, best first: *n_best*, and any others near the best."""
     words, cache = network.encode(source), Cache()
     device = words.counts.device
     max_repeats = torch.tensor(network.vocabulary.repeats, device=device)
     sentences = torch.arange(len(words.counts), device=device)
     zeros = sentences.new_zeros(len(sentences), beam_size)
-    unused = (torch.arange(beam_size, device=device) > 0).expand_as(zeros)
+    ranks = torch.arange(beam_size, device=device)
+    unused = (ranks > 0).expand_as(zeros)
     score = hide(zeros.float(), ~unused)
     beam = _Beam(score, unused, zeros, zeros, zeros, zeros.float(), zeros, zeros)
     visible = unused.new_zeros(*zeros.shape, 0)
@@ -77,10 +81,11 @@ def search(
         prefixes = Prefixes(states, beam.end, beam.start, lowest_label, visible)
         beam, visible = _advance(network, words, cache, beam, prefixes)
         # Scores only fall, so nothing can overtake a leader that has stopped.
-        done = beam.stopped[:, :n_best].all(1)
+        wanted = (ranks < n_best) | (beam.score > beam.score[:, :1] - _MARGIN)
+        done = (beam.stopped | ~wanted).all(1)
         if done.float().mean() >= _FINISHED_SHARE:
             rows, others = done.nonzero()[:, 0], (~done).nonzero()[:, 0]
-            found = _finish(network, words, cache, rows, beam.score[:, :n_best], visible)
+            found = _finish(network, words, cache, rows, hide(beam.score, wanted), visible)
             for sentence, hypotheses in zip(sentences[rows].tolist(), found, strict=True):
                 results[sentence] = hypotheses
             sentences, words, visible = sentences[others], words.rows(others), visible[others]
@@ -133,7 +138,7 @@ def _finish(
     scores: Tensor,
     visible: Tensor,
 ) -> list[list[Hypothesis]]:
-    """Link the nodes of the leading hypotheses of *rows*."""
+    """Link the nodes of those hypotheses of *rows* that have a finite score."""
     place, rank = scores[rows].isfinite().nonzero().unbind(1)
     found: list[list[Hypothesis]] = [[] for _ in rows]
     if not len(place):
@@ -149,10 +154,13 @@ def _finish(
     tops = links.top.index_fill(1, counts.new_zeros(1), -torch.inf).argmax(1)
     step_scores = cache[_STEP_SCORES][row[:, None], path, 0]
     by_node = [*nodes, step_scores, links.bundle.argmax(2), targets.mT, edge_scores.mT]
-    by_graph = [place, counts, scores[row, rank], tops]
+    numbers = torch.arange(path.shape[1], device=path.device)
+    is_node = (numbers > 0) & (numbers <= counts[:, None])
+    totals = scores[row, rank] + edge_scores.sum(1).where(is_node, 0).sum(1)
+    by_graph = [place, counts, totals, tops]
     for index, count, score, top, *columns in zip(
         *(tensor.tolist() for tensor in by_graph + by_node), strict=True
     ):
         fields = [column[1 : count + 1] for column in columns]
         found[index].append(Hypothesis(score, *fields, top))  # type: ignore[call-arg]
-    return found
+    return [sorted(hypotheses, key=lambda h: -h.score) for hypotheses in found]

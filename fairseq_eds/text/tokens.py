@@ -15,7 +15,9 @@ MAX_CHARACTERS = 100_000
 
 _TOKEN = regex.compile(
     r"""
-      n['’ʼ]t\b
+      (?:https?://|www\.) [^\s<>"“”]{0,2000} [\w/=]
+    | [a-z0-9] [\w.+\-]{0,63}+ @ [\w\-]{1,63}+ (?:\.[\w\-]{1,63}){1,8}
+    | n['’ʼ]t\b
     | (?<=[\p{L}\p{M}\p{N}.]) ['’ʼ] (?:s|re|ve|ll|d|m)\b
     | (?: (?!n['’ʼ]t\b) [\p{L}--ʼ] [\p{M}\u00ad\u200c\u200d\u2060]* )+
     | \d+ (?:[.,:]\d+)*
@@ -37,7 +39,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    """Cut *text* into runs of letters, numbers, clitics and single other characters.
+    """Cut *text* into runs of letters, numbers, clitics, addresses and single other characters.
 
     >>> [token.form for token in tokenize("Kim’s stock-index fund didn't pay $3.50.")]
     ['Kim', "'s", 'stock', '-', 'index', 'fund', 'did', "n't", 'pay', '$', '3.50', '.']
