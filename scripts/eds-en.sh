@@ -10,8 +10,9 @@ mkdir -p "$2" && cd "$2"
 # sh-spband-r has the sentences of sh-spec.
 PREPARE_OPTIONS="--all-domains --skip sh-spband-r" \
 EPOCHS=2 MAX_TOKENS=600 LR=6e-4 SAVE_EVERY=400 \
-TRAIN_OPTIONS="--warm-start deepbank/checkpoints/checkpoint_last.pt --max-update 3600
-    --decay-share 0.8 --dropout 0.05 --caseless-rate 0.12 --stopless-rate 0.08" \
+TRAIN_OPTIONS="--warm-start deepbank/checkpoints/checkpoint_last.pt --max-update 3000
+    --decay-share 0.8 --dropout 0.05 --caseless-rate 0.12 --stopless-rate 0.08
+    --validate-interval 2" \
     "$pipeline" "$treebank" all
 
 fairseq-eds export all/checkpoints/checkpoint_last.pt -o eds-en.safetensors
