@@ -38,9 +38,12 @@ _SAFE_LOADING = [
     Fix(
         "fairseq/checkpoint_utils.py",
         r'(        )state = torch.load\(f, map_location=torch.device\("cpu"\)\)',
-        r"\1from argparse import Namespace\n"
-        r"\1with torch.serialization.safe_globals([Namespace]):\n"
-        r'\1    state = torch.load(f, map_location="cpu", weights_only=True)',
+        r"""\1from argparse import Namespace
+\1try:
+\1    with torch.serialization.safe_globals([Namespace]):
+\1        state = torch.load(f, map_location="cpu", weights_only=True)
+\1except Exception as error:
+\1    raise OSError(f"{path}: this is no whole checkpoint of fairseq-train") from error""",
     ),
     # Workers pass each other configurations, which torch.load would refuse.
     Fix(

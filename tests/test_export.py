@@ -9,9 +9,10 @@ from safetensors.torch import load_file, save_file
 import fairseq_eds
 from fairseq_eds import Error, ModelError
 from fairseq_eds.cli import main
+from fairseq_eds.storage.loading import read_model
 from fairseq_eds.storage.quantization import dequantize, quantize
 from tests import toy
-from tests.support import run
+from tests.support import TASK, TINY, run
 
 TEXTS = [text for text, _ in toy.items(20, seed=9)]
 
@@ -87,6 +88,14 @@ def test_files_that_are_no_model(trained, exported, bart, tmp_path):
             fairseq_eds.load(tmp_path / "model")
     with pytest.raises(ModelError, match=r"neither a file nor a shipped model \(eds-en"):
         fairseq_eds.load("eds-de")
+
+
+def test_training_can_go_on_from_an_export(trained, exported, tmp_path):
+    command = "fairseq-train", trained.data, *TASK, "--arch", "anchored", *TINY, "--batch-size", "4"
+    options = "--warm-start", exported, "--max-update", "1", "--lr", "1e-9", "--save-dir", tmp_path
+    run(*command, *options)
+    found, expected = read_model(tmp_path / "checkpoint_last.pt"), read_model(exported)
+    torch.testing.assert_close(found.weights, expected.weights)
 
 
 def test_an_export_never_replaces_its_checkpoint(trained, cli):

@@ -32,7 +32,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
             return os.mkdir, (str(tmp_path / "made"),)
 
     torch.save({"model": Maker()}, tmp_path / "checkpoint.pt")
-    with pytest.raises(Exception, match="Weights only load failed"):
+    with pytest.raises(OSError, match="no whole checkpoint"):
         checkpoint_utils.load_checkpoint_to_cpu(str(tmp_path / "checkpoint.pt"))
     assert not (tmp_path / "made").exists()
 

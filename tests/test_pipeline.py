@@ -54,6 +54,14 @@ def test_interactive_needs_only_a_checkpoint_and_keeps_every_line_as_given(train
     assert "more than 1024 tokens" in graphs[-1].error
 
 
+def test_interactive_refuses_another_encoding_and_half_a_checkpoint(trained, tmp_path):
+    (tmp_path / "text").write_text("Café.", "latin-1")
+    (tmp_path / "half.pt").write_bytes(trained.checkpoint.read_bytes()[:-100])
+    command = "fairseq-interactive", tmp_path, *TASK, "--input", tmp_path / "text", "--path"
+    assert "not UTF-8" in run(*command, trained.checkpoint, status=1).stderr
+    assert "half.pt: this is no whole" in run(*command, tmp_path / "half.pt", status=1).stderr
+
+
 def test_a_resumed_run_ends_as_an_unbroken_one(trained, tmp_path):
     options = "--max-update", "30", "--save-interval-updates", "10", "--disable-validation"
     options += "--dropout", "0.1", "--caseless-rate", "0.3", "--stopless-rate", "0.3"

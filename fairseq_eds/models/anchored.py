@@ -53,7 +53,7 @@ class AnchoredModel(BaseFairseqModel):
         config = NetworkConfig(BartShape.of(resources.bart), **sizes)
         network = AnchoredNetwork(config, resources.vocabulary)
         if args.warm_start:
-            warm_start(network, args.warm_start)
+            warm_start(network, args.warm_start, resources.bart)
         else:
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))
         task.remember_network(asdict(config))

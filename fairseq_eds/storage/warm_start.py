@@ -19,8 +19,8 @@ _INDEXED = {
 }
 
 
-def warm_start(network: AnchoredNetwork, model: str) -> None:
-    stored = read_model(model)
+def warm_start(network: AnchoredNetwork, model: str, bart: str) -> None:
+    stored = read_model(model, bart)
     old_lists, new_lists = vars(stored.resources.vocabulary), vars(network.vocabulary)
     if replace(stored.config, dropout=0) != replace(network.config, dropout=0):
         raise ModelError(f"{model} has other sizes than this network: {stored.config}")

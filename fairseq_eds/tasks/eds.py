@@ -157,6 +157,8 @@ class EdsTask(LegacyFairseqTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: object
     ) -> tuple[list[torch.Tensor], list[int]]:
+        for line in lines:
+            line.encode()  # Bytes that are not UTF-8 can arrive as surrogates.
         sources = [torch.tensor([*self.featurizer.subwords.encode(line), EOS]) for line in lines]
         return sources, [len(source) for source in sources]
 
@@ -214,6 +216,8 @@ def _edm(meters: dict[str, Any]) -> float:
 def _report_in_one_line(
     kind: type[BaseException], error: BaseException, traceback: TracebackType | None
 ) -> None:
+    if isinstance(error, UnicodeError):
+        error = Error(f"the input is not UTF-8 text ({error})")
     if isinstance(error, Error | OSError):
         print(f"{Path(sys.argv[0]).name}: {describe(error)}", file=sys.stderr)
     else:
