@@ -44,7 +44,9 @@ def analyse(
     return results
 
 
-def _unfold(hypothesis: Hypothesis, shares: Shares, sentence: Sentence, featurizer: Featurizer) -> Analysis:
+def _unfold(
+    hypothesis: Hypothesis, shares: Shares, sentence: Sentence, featurizer: Featurizer
+) -> Analysis:
     vocabulary = featurizer.resources.vocabulary
     steps = [
         Step(

@@ -50,13 +50,14 @@ class Featurizer:
     def __reduce__(self) -> tuple[type, tuple[Resources]]:
         return Featurizer, (self.resources,)
 
-    def sentence(self, text: str) -> Sentence:
+    def sentence(self, text: str, use_cases: bool = True) -> Sentence:
         """A sentence that is too long comes back with an error, and without tokens."""
         try:
             tokens = tokenize(text)
         except TooLongError as error:
             return Sentence(text, [], [], False, str(error))
-        return Sentence(text, tokens, *self.subwords.encode_tokens(tokens))
+        cases = self.resources.cases if use_cases else {}
+        return Sentence(text, tokens, *self.subwords.encode_tokens(tokens, cases))
 
     def source(self, sentences: Sequence[Sentence]) -> Source:
         counts = [len(sentence.tokens) for sentence in sentences]

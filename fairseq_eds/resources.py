@@ -9,12 +9,16 @@ from fairseq_eds.vocabulary import Vocabulary
 
 @dataclass
 class Resources:
-    """*bart* names the pretrained model, and *tokenizer* is its ``tokenizer.json``."""
+    """*bart* names the pretrained model, and *tokenizer* is its ``tokenizer.json``.
+
+    *cases* has the usual capitals of words and names.
+    """
 
     bart: str
     tokenizer: str
     vocabulary: Vocabulary
     lexicon: Lexicon
+    cases: dict[str, str]
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))
@@ -23,4 +27,4 @@ class Resources:
     def from_json(cls, text: str) -> "Resources":
         data = json.loads(text)
         vocabulary, lexicon = Vocabulary(**data["vocabulary"]), Lexicon(**data["lexicon"])
-        return cls(data["bart"], data["tokenizer"], vocabulary, lexicon)
+        return cls(data["bart"], data["tokenizer"], vocabulary, lexicon, data["cases"])

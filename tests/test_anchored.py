@@ -102,4 +102,15 @@ def test_markup_goes_and_spans_move():
 
 def test_an_address_is_one_token_without_the_punctuation_after_it():
     forms = [token.form for token in tokenize("(https://a.org/b?c=1&d), www.a.no. k.l@a.org. @a")]
-    assert forms == ["(", "https://a.org/b?c=1&d", ")", ",", "www.a.no", ".", "k.l@a.org", ".", "@", "a"]
+    assert forms == [
+        "(",
+        "https://a.org/b?c=1&d",
+        ")",
+        ",",
+        "www.a.no",
+        ".",
+        "k.l@a.org",
+        ".",
+        "@",
+        "a",
+    ]

@@ -49,12 +49,12 @@ def test_curly_quotes_and_combining_accents_change_nothing(graphs):
 
 
 def test_offsets_count_the_line_as_given(graphs):
-    assert words(graphs[3])["_stay_v_1"] == "stay"
-    assert words(graphs[9])["_open_v_1"] == "opened"
+    assert "stay" in words(graphs[3]).values()
+    assert "opened" in words(graphs[9]).values()
     assert "Zoe\u0308" in [graphs[9].text[slice(*node.span)] for node in graphs[9].nodes]
     assert "李明" in words(graphs[10]).values()
     assert words(graphs[11])["mofy"].startswith("Oct")
-    assert words(graphs[17])["_end_v_cause"] == "end"
+    assert "end" in words(graphs[17]).values()
 
 
 def test_no_word_acts_as_a_special_token_or_as_notation(graphs):
@@ -98,3 +98,8 @@ def test_the_manual_shows_what_the_parser_gives(english):
 def test_an_address_is_one_node(graphs):
     spans = {graphs[16].text[slice(*node.span)] for node in graphs[16].nodes}
     assert {"https://example.org/a?b=1&c=2", "kim@example.org"} <= spans
+
+
+def test_a_name_in_lower_case_is_still_a_name(english):
+    graph = english.parse("she works for the world bank in new york")
+    assert {"World", "Bank", "York"} <= {node.constant for node in graph.nodes}

@@ -28,7 +28,7 @@ TEXTS = [text for text, _ in toy.items(6)] + ["Rain", "A much longer line, with 
 def featurizer(bart):
     vocabulary = learn_vocabulary(anchored.read_steps(anchored.encode(g)) for g in toy.graphs(30))
     tokenizer = (bart / "tokenizer.json").read_text()
-    return Featurizer(Resources(str(bart), tokenizer, vocabulary, Lexicon()))
+    return Featurizer(Resources(str(bart), tokenizer, vocabulary, Lexicon(), {}))
 
 
 def untrained(featurizer, seed, eagerness=0.0):

@@ -110,7 +110,8 @@ class GraphDataset(TextDataset):
         }
 
     def _sentence(self, index: int) -> Sentence:
-        return self.featurizer.sentence(self._texts[index])
+        # The table of cases was learnt from these sentences, and would be too good on them.
+        return self.featurizer.sentence(self._texts[index], use_cases=False)
 
     def _target(self, index: int) -> str:
         return " ".join(self._symbols[symbol] for symbol in self._targets[index][:-1].tolist())

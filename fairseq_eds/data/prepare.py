@@ -20,6 +20,7 @@ from fairseq_eds.lexicon.learning import LexiconLearner
 from fairseq_eds.notations.anchored import read_steps
 from fairseq_eds.pretrained import TOKENIZER, bart_file
 from fairseq_eds.resources import Resources
+from fairseq_eds.text.casing import learn_cases
 from fairseq_eds.text.subwords import SPECIALS, Subwords
 from fairseq_eds.vocabulary import learn_vocabulary
 
@@ -91,7 +92,9 @@ class Preparation:
                 raise InputError(paths[0], f"no graph with a text for the {split} split")
         vocabulary = learn_vocabulary(map(read_steps, read_lines(layout.text("train", TARGET))))
         bart = str(Path(self.bart).resolve()) if Path(self.bart).is_dir() else self.bart
-        resources = Resources(bart, subwords.definition, vocabulary, learner.lexicon(self.grammar))
+        cases = learn_cases(read_lines(layout.text("train", "txt")))
+        lexicon = learner.lexicon(self.grammar)
+        resources = Resources(bart, subwords.definition, vocabulary, lexicon, cases)
         layout.resources.write_text(resources.to_json(), "utf-8")
         return reports
 

@@ -2,11 +2,12 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from tokenizers import Tokenizer
 
+from fairseq_eds.text.casing import is_caseless, known_spellings
 from fairseq_eds.text.tokens import Token
 
 BOS, PAD, EOS = 0, 1, 2
@@ -41,20 +42,23 @@ class Subwords:
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode([piece for piece in ids if piece >= SPECIALS])
 
-    def encode_tokens(self, tokens: Sequence[Token]) -> tuple[list[tuple[int, ...]], bool]:
+    def encode_tokens(
+        self, tokens: Sequence[Token], cases: Mapping[str, str]
+    ) -> tuple[list[tuple[int, ...]], bool]:
         """Return each token's pieces, and whether their case is a guess.
 
         A sentence that is all in one case says nothing about names. BART reads it better with
-        each word in its most frequent case.
+        each word as *cases* has it, or else in the case that is most frequent for BART.
         """
-        letters = "".join(token.form for token in tokens)
-        if not (letters.islower() or letters.isupper()):
+        if not is_caseless(tokens):
             return [self._word(token.form, token.spaced) for token in tokens], False
         words = []
-        for position, token in enumerate(tokens):
+        known = known_spellings(tokens, cases)
+        for position, (token, usual) in enumerate(zip(tokens, known, strict=True)):
             form = token.form.lower()
-            spellings = [form] if position else []
-            spellings += [form.capitalize(), form.upper()] if token.spaced else []
+            guesses = [form] if position else []
+            guesses += [form.capitalize(), form.upper()] if token.spaced else []
+            spellings = [usual] if usual else guesses
             words.append(min((self._word(s, token.spaced) for s in spellings), key=_rarity))
         return words, True
 
