@@ -81,6 +81,9 @@ _NO_FAST_PATH = [
     ),
 ]
 
+# torch 2.16 has no torch.jit.script, and these functions run as they are.
+_NO_TORCHSCRIPT = [Fix("fairseq/models/model_utils.py", r"@torch.jit.script\n", "")]
+
 # NumPy has dropped these names.
 _NUMPY = [
     Fix("fairseq/data/data_utils.py", "interpolation=", "method="),
@@ -214,8 +217,9 @@ _SAVES_WITHOUT_VALIDATION = [
     ),
 ]
 
-# Every run warned of what later releases of torch and Hydra drop, and of a speech task's needs.
+# Every run warned of what later Python, torch and Hydra drop, and of a speech task's needs.
 _WARNINGS = [
+    Fix("fairseq/models/wav2vec/wav2vec2_asr.py", r're.compile\("', 're.compile(r"'),
     Fix(
         "fairseq/dataclass/utils.py",
         r"    with (initialize\(config_path=config_path\)):",
@@ -233,6 +237,7 @@ FIXES = [
     *_SAFE_LOADING,
     *_ATOMIC_COPIES,
     *_NO_FAST_PATH,
+    *_NO_TORCHSCRIPT,
     *_NUMPY,
     *_NO_LIBBLEU,
     *_DEVICES,

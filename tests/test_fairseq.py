@@ -81,6 +81,11 @@ def test_the_default_scorer_needs_no_compiled_library():
     assert scorer.score() == pytest.approx(100)
 
 
+def test_fairseq_imports_without_torchscript():
+    program = "import torch; vars(torch.jit).pop('script', None); import fairseq"
+    assert not run(sys.executable, "-c", program).stderr
+
+
 def test_the_plugin_registers_though_it_was_imported_before(tmp_path):
     program = """
 import argparse, fairseq_eds
