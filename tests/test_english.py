@@ -1,7 +1,6 @@
 """The shipped model, on text as people write it."""
 
 import doctest
-from collections import Counter
 
 import pytest
 
@@ -83,7 +82,7 @@ def test_a_line_at_the_limit_is_parsed_to_its_end(english, clause):
     times = 1024 // len(tokenize(clause))
     graph = english.parse(clause * times)
     assert not graph.error and not graph.problems()
-    assert Counter(node.label for node in graph.nodes)["_cat_n_1"] >= 0.95 * times
+    assert sum(node.label.startswith("_cat_n") for node in graph.nodes) == times
 
 
 def test_the_model_is_small_enough_for_git():
