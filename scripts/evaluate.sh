@@ -3,6 +3,7 @@
 set -euo pipefail
 [[ $# -ge 3 ]] || { echo "usage: $0 DATA_FOLDER OUTPUT_FOLDER SPLIT ..." >&2; exit 2; }
 data=$1 out=$2
+[[ ! $out -ef $data ]] || { echo "$0: the output would overwrite the gold graphs" >&2; exit 2; }
 mkdir -p "$out"
 
 for split in "${@:3}"; do
