@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from fairseq_eds.cli.common import ErrorLog, add_encoding, add_workers, report
+from fairseq_eds.cli.common import ErrorLog, add_encoding, add_workers, positive, report
 from fairseq_eds.errors import Error
 from fairseq_eds.pretrained import DEFAULT_BART
 
@@ -36,6 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="DIR",
         help="the ERG's folder, for its predicates and irregular forms (default: the treebank's)",
+    )
+    parser.add_argument(
+        "--max-words", type=positive, metavar="N", help="keep only short sentences, in every split"
     )
     parser.add_argument("--notation", choices=["anchored"], default="anchored")
     parser.add_argument(
@@ -75,5 +78,6 @@ def run(args: argparse.Namespace) -> int:
         args.workers,
         on_error=ErrorLog(),
         on_split=lambda split, counts: report(f"{split}: {counts}"),
+        max_words=args.max_words,
     ).run(splits, args.out)
     return 0

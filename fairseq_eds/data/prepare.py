@@ -47,6 +47,7 @@ class Preparation:
     workers: int
     on_error: ErrorHandler
     on_split: Callable[[str, SplitReport], None]
+    max_words: int | None = None
 
     def run(self, splits: Splits, out: Path) -> None:
         """Build everything aside, so that a failure leaves *out* as it was."""
@@ -117,8 +118,10 @@ class Preparation:
                 on_unanalysed=unanalysed,
                 workers=self.workers,
             ):
+                if self.max_words and len(example.text.split()) > self.max_words:
+                    report.dropped[f"more than {self.max_words} words"] += 1
                 # To drop a hard item from a dev or test set would flatter the scores.
-                if example.problem and (training or not example.text.strip()):
+                elif example.problem and (training or not example.text.strip()):
                     report.dropped[example.problem] += 1
                     self.on_error(InputError(path, example.problem, item=example.id))
                 else:
