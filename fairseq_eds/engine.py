@@ -10,7 +10,7 @@ from fairseq_eds.graph import Graph
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.search import Hypothesis, search
 from fairseq_eds.networks.tensors import Source
-from fairseq_eds.notations.anchored import Step, repair, to_graph
+from fairseq_eds.notations.anchored import Step, repair_steps, to_graph
 
 
 class Analysis(NamedTuple):
@@ -59,7 +59,7 @@ def _unfold(
         )
         for node, label in enumerate(hypothesis.labels)
     ]
-    repaired = repair(steps, len(sentence.tokens))
+    repaired = repair_steps(steps, len(sentence.tokens))
     graph = to_graph(repaired, sentence.text, sentence.tokens, featurizer.resources.lexicon)
     graph.score = hypothesis.score
     of_nodes, of_edges = confidences(hypothesis, shares)

@@ -53,9 +53,9 @@ def describe(error: BaseException) -> str:
     return " ".join(str(error).splitlines())
 
 
-def check_version(what: object, found: object, supported: int) -> None:
-    if found != supported:
+def check_version(what: object, found: object, latest: int) -> None:
+    if found not in range(1, latest + 1):
         raise Error(
             f"{what} has format version {found}, and this release of fairseq-eds reads "
-            f"version {supported}; upgrade fairseq-eds"
+            f"versions up to {latest}; upgrade fairseq-eds"
         )

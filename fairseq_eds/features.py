@@ -11,7 +11,7 @@ import torch
 from fairseq_eds.errors import TooLongError
 from fairseq_eds.lexicon.lookup import lookup_key
 from fairseq_eds.networks.tensors import IGNORED, Source, Target
-from fairseq_eds.notations.anchored import Step, repair
+from fairseq_eds.notations.anchored import Step, repair_steps
 from fairseq_eds.resources import Resources
 from fairseq_eds.text.subwords import BOS, EOS, PAD, Subwords
 from fairseq_eds.text.tokens import Token, spelling, tokenize
@@ -81,7 +81,7 @@ class Featurizer:
         for sentence, steps in zip(sentences, targets, strict=True):
             for step in steps:
                 step.label = step.label if step.label in self._labels else ""
-            graphs.append(repair(steps, len(sentence.tokens)))
+            graphs.append(repair_steps(steps, len(sentence.tokens)))
         counts = [len(steps) for steps in graphs]
         nodes = np.zeros((4, len(graphs), max(counts) + 1), np.int64)
         edges = np.zeros((len(graphs), max(len(self._roles), 1), max(counts) + 1), np.int64)

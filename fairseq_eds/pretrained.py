@@ -1,6 +1,7 @@
 """Find BART's files, in a folder or in the Hugging Face cache."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from fairseq_eds.errors import ModelError
@@ -10,6 +11,18 @@ BART_VARIABLE = "FAIRSEQ_EDS_BART"
 # Exported models are differences from exactly these weights.
 REVISIONS = {DEFAULT_BART: "aadd2ab0ae0c8268c7c9693540e9904811f36177"}
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_OLD_WEIGHTS = "pytorch_model.bin"
+
+
+def weights_file(bart: str) -> Path:
+    """facebook/bart-large was published before safetensors."""
+    try:
+        return bart_file(bart, WEIGHTS)
+    except ModelError as error:
+        with suppress(ModelError):
+            if bart != DEFAULT_BART:
+                return bart_file(bart, _OLD_WEIGHTS)
+        raise error
 
 
 def bart_file(bart: str, filename: str) -> Path:

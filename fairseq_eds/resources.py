@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 
 from fairseq_eds.lexicon.lookup import Lexicon
+from fairseq_eds.notations import ANCHORED
+from fairseq_eds.sequences.dictionary import SequenceDictionary
 from fairseq_eds.vocabulary import Vocabulary
 
 
@@ -11,7 +13,8 @@ from fairseq_eds.vocabulary import Vocabulary
 class Resources:
     """*bart* names the pretrained model, and *tokenizer* is its ``tokenizer.json``.
 
-    *cases* has the usual capitals of words and names.
+    *cases* has the usual capitals of words and names. The anchored notation has a *vocabulary*;
+    for any other that is empty, and there is a *dictionary*.
     """
 
     bart: str
@@ -19,6 +22,8 @@ class Resources:
     vocabulary: Vocabulary
     lexicon: Lexicon
     cases: dict[str, str]
+    notation: str = ANCHORED
+    dictionary: SequenceDictionary | None = None
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))
@@ -26,5 +31,7 @@ class Resources:
     @classmethod
     def from_json(cls, text: str) -> "Resources":
         data = json.loads(text)
-        vocabulary, lexicon = Vocabulary(**data["vocabulary"]), Lexicon(**data["lexicon"])
-        return cls(data["bart"], data["tokenizer"], vocabulary, lexicon, data["cases"])
+        parts = {"vocabulary": Vocabulary, "lexicon": Lexicon, "dictionary": SequenceDictionary}
+        return cls(
+            **data | {key: part(**data[key]) for key, part in parts.items() if data.get(key)}
+        )

@@ -17,9 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairseq_eds.storage.export import write_export
-    from fairseq_eds.storage.loading import read_model
+    from fairseq_eds.storage.loading import read_anchored_model
 
     if is_among(args.output, [args.checkpoint]):
         raise Error(f"{args.output}: the export would overwrite its own checkpoint")
-    write_export(read_model(args.checkpoint, args.bart), args.output, args.bart)
+    model = read_anchored_model(args.checkpoint, args.bart, "export")
+    write_export(model, args.output, args.bart)
     return 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fairseq_eds.cli.common import ErrorLog, add_encoding, add_workers, positive, report
 from fairseq_eds.errors import Error
+from fairseq_eds.notations import ANCHORED, BUILT_IN, find_notation
 from fairseq_eds.pretrained import DEFAULT_BART
 
 EXAMPLE = "fairseq-eds prepare --treebank erg --out data-bin"
@@ -40,7 +41,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-words", type=positive, metavar="N", help="keep only short sentences, in every split"
     )
-    parser.add_argument("--notation", choices=["anchored"], default="anchored")
+    parser.add_argument(
+        "--notation",
+        default=ANCHORED,
+        metavar="NAME",
+        help=f"{', '.join(BUILT_IN)}, or one that you installed (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--sentencepiece",
+        type=positive,
+        metavar="SIZE",
+        help="learn this many subwords in place of BART's, for a flat model trained from scratch",
+    )
     parser.add_argument(
         "--bart",
         default=DEFAULT_BART,
@@ -56,6 +68,9 @@ def run(args: argparse.Namespace) -> int:
     from fairseq_eds.data.splits import standard_splits
     from fairseq_eds.lexicon.grammar import Grammar, find_grammar, read_grammar
 
+    find_notation(args.notation)
+    if args.sentencepiece and args.notation == ANCHORED:
+        raise Error("--sentencepiece needs a flat --notation, such as penman")
     if args.treebank:
         if args.dev or args.test:
             raise Error("--dev and --test go with --train; --treebank has its own splits")
@@ -79,5 +94,7 @@ def run(args: argparse.Namespace) -> int:
         on_error=ErrorLog(),
         on_split=lambda split, counts: report(f"{split}: {counts}"),
         max_words=args.max_words,
+        notation=args.notation,
+        sentencepieces=args.sentencepiece,
     ).run(splits, args.out)
     return 0

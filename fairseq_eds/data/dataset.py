@@ -10,7 +10,7 @@ from fairseq.data import Dictionary, FairseqDataset, data_utils
 
 from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.notations.anchored import read_steps
-from fairseq_eds.text.subwords import PAD
+from fairseq_eds.text.subwords import PAD, Subwords
 
 
 class TextDataset(FairseqDataset):
@@ -18,11 +18,11 @@ class TextDataset(FairseqDataset):
 
     def __init__(
         self,
-        featurizer: Featurizer,
+        subwords: Subwords,
         sources: Sequence[torch.Tensor],
         targets: Sequence[torch.Tensor] | None = None,
     ) -> None:
-        self.featurizer, self.sources, self.targets = featurizer, sources, targets
+        self.subwords, self.sources, self.targets = subwords, sources, targets
         self.sizes = np.array([len(sources[index]) for index in range(len(sources))], np.int64)
 
     def __len__(self) -> int:
@@ -42,8 +42,12 @@ class TextDataset(FairseqDataset):
     def ordered_indices(self) -> np.ndarray:
         return self.sizes.argsort(kind="stable")
 
+    def shuffled_by_size(self, seed: int, epoch: int) -> np.ndarray:
+        shuffled = np.random.default_rng([seed, epoch]).permutation(len(self))
+        return shuffled[self.sizes[shuffled].argsort(kind="stable")]
+
     def text(self, index: int) -> str:
-        return self.featurizer.subwords.decode(self.sources[index].tolist())
+        return self.subwords.decode(self.sources[index].tolist())
 
     def collater(self, indices: list[int]) -> dict[str, Any]:
         if not indices:
@@ -75,7 +79,8 @@ class GraphDataset(TextDataset):
         caseless_rate: float = 0.0,
         stopless_rate: float = 0.0,
     ) -> None:
-        super().__init__(featurizer, sources, targets)
+        super().__init__(featurizer.subwords, sources, targets)
+        self.featurizer = featurizer
         self._symbols, self._targets = dictionary.symbols, targets
         self._split, self._seed, self._rates = split, seed, (caseless_rate, stopless_rate)
         self._epoch = 0
@@ -93,8 +98,7 @@ class GraphDataset(TextDataset):
             self.sizes = np.array([self._sentence(index).size for index in range(len(self))])
 
     def ordered_indices(self) -> np.ndarray:
-        shuffled = np.random.default_rng([self._seed, self._epoch]).permutation(len(self))
-        return shuffled[self.sizes[shuffled].argsort(kind="stable")]
+        return self.shuffled_by_size(self._seed, self._epoch)
 
     def collater(self, indices: list[int]) -> dict[str, Any]:
         if not indices:
@@ -104,6 +108,7 @@ class GraphDataset(TextDataset):
         # fairseq moves the tensors of a dict to the device, but would flatten a named tuple.
         return super().collater(indices) | {
             "split": self._split,
+            "texts": [self.text(index) for index in indices],
             "ntokens": sum(sentence.size for sentence in sentences),
             "source": self.featurizer.source(sentences)._asdict(),
             "graph": self.featurizer.target(sentences, targets)._asdict(),

@@ -8,7 +8,8 @@ from typing import Any
 from fairseq_eds.errors import InputError, check_version
 from fairseq_eds.resources import Resources
 
-FORMAT_VERSION = 1
+# Version 2 added the flat notations.
+FORMAT_VERSION = 2
 SOURCE, TARGET = "text", "graph"
 
 

@@ -1,27 +1,34 @@
 """Write each split's texts, targets and gold graphs, and binarise them with fairseq-preprocess."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from fairseq_eds.data.binaries import binarise
 from fairseq_eds.data.examples import Example, make_example
-from fairseq_eds.data.layout import FORMAT_VERSION, SOURCE, TARGET, Layout
+from fairseq_eds.data.layout import FORMAT_VERSION, TARGET, Layout
 from fairseq_eds.data.splits import Splits
-from fairseq_eds.errors import Error, ErrorHandler, InputError
-from fairseq_eds.files import read_lines, writing
+from fairseq_eds.errors import ErrorHandler, InputError
+from fairseq_eds.files import writing
 from fairseq_eds.formats.streams import read_as
 from fairseq_eds.lexicon.grammar import Grammar
 from fairseq_eds.lexicon.learning import LexiconLearner
+from fairseq_eds.notations import ANCHORED
 from fairseq_eds.notations.anchored import read_steps
 from fairseq_eds.pretrained import TOKENIZER, bart_file
 from fairseq_eds.resources import Resources
+from fairseq_eds.sequences.dictionary import (
+    MAX_TRAINING_LENGTH,
+    Codec,
+    fits_training,
+    learn_dictionary,
+)
 from fairseq_eds.text.casing import learn_cases
-from fairseq_eds.text.subwords import SPECIALS, Subwords
+from fairseq_eds.text.subwords import Subwords
 from fairseq_eds.vocabulary import learn_vocabulary
 
 
@@ -48,6 +55,8 @@ class Preparation:
     on_error: ErrorHandler
     on_split: Callable[[str, SplitReport], None]
     max_words: int | None = None
+    notation: str = ANCHORED
+    sentencepieces: int | None = None
 
     def run(self, splits: Splits, out: Path) -> None:
         """Build everything aside, so that a failure leaves *out* as it was."""
@@ -58,11 +67,13 @@ class Preparation:
             layout = Layout(Path(scratch))
             for split in splits:
                 _refuse_strangers(out, {layout.gold(split).name}, old_files)
-            reports = self._write_texts(splits, layout, subwords)
-            _binarise(list(splits), layout, subwords, self.workers)
+            reports = {split: SplitReport() for split in splits}
+            resources = self._write_texts(splits, layout, subwords, reports)
+            layout.resources.write_text(resources.to_json(), "utf-8")
+            binarise(list(splits), layout, subwords, resources.dictionary, self.workers)
             manifest = {
                 "format_version": FORMAT_VERSION,
-                "notation": "anchored",
+                "notation": self.notation,
                 "splits": {split: vars(report) for split, report in reports.items()},
                 "files": sorted(path.name for path in layout.folder.iterdir()),
             }
@@ -70,34 +81,48 @@ class Preparation:
             _publish(layout, Layout(out), old_files)
 
     def _write_texts(
-        self, splits: Splits, layout: Layout, subwords: Subwords
-    ) -> dict[str, SplitReport]:
-        learner, pieces = LexiconLearner(), subwords.pieces()
-        reports = {split: SplitReport() for split in splits}
+        self, splits: Splits, layout: Layout, subwords: Subwords, reports: dict[str, SplitReport]
+    ) -> Resources:
         for split, paths in splits.items():
+            examples = list(self._examples(paths, split == "train", reports[split]))
+            if split == "train" and examples:
+                resources = self._learn(examples, subwords)
+                if resources.dictionary:
+                    codec, count = Codec(resources.dictionary, subwords), len(examples)
+                    examples = [x for x in examples if fits_training(codec, x.text, x.target)]
+                    reason = f"more than {MAX_TRAINING_LENGTH} pieces"
+                    reports[split].dropped += Counter({reason: count - len(examples)})
+            reports[split].kept = len(examples)
+            self.on_split(split, reports[split])
+            if not examples:
+                raise InputError(paths[0], f"no graph with a text for the {split} split")
             with (
-                writing(layout.text(split, SOURCE)) as sources,
                 writing(layout.text(split, TARGET)) as targets,
                 writing(layout.gold(split)) as golds,
                 writing(layout.text(split, "txt")) as sentences,
             ):
-                for example in self._examples(paths, split == "train", reports[split]):
-                    print(*(pieces[i] for i in subwords.encode(example.text)), file=sources)
+                for example in examples:
                     print(example.target, file=targets)
                     print(example.gold, file=golds)
                     print(example.text, file=sentences)
-                    for observation in example.words if split == "train" else ():
-                        learner.observe(*observation)
-            self.on_split(split, reports[split])
-            if not reports[split].kept:
-                raise InputError(paths[0], f"no graph with a text for the {split} split")
-        vocabulary = learn_vocabulary(map(read_steps, read_lines(layout.text("train", TARGET))))
-        bart = str(Path(self.bart).resolve()) if Path(self.bart).is_dir() else self.bart
-        cases = learn_cases(read_lines(layout.text("train", "txt")))
-        lexicon = learner.lexicon(self.grammar)
-        resources = Resources(bart, subwords.definition, vocabulary, lexicon, cases)
-        layout.resources.write_text(resources.to_json(), "utf-8")
-        return reports
+        return resources
+
+    def _learn(self, examples: list[Example], subwords: Subwords) -> Resources:
+        learner = LexiconLearner()
+        for example in examples:
+            for observation in example.words:
+                learner.observe(*observation)
+        texts, lines = [x.text for x in examples], [x.target for x in examples]
+        flat = self.notation != ANCHORED
+        return Resources(
+            str(Path(self.bart).resolve()) if Path(self.bart).is_dir() else self.bart,
+            subwords.definition,
+            learn_vocabulary([] if flat else map(read_steps, lines)),
+            learner.lexicon(self.grammar),
+            {} if flat else learn_cases(texts),
+            self.notation,
+            learn_dictionary(texts, lines, subwords, self.sentencepieces) if flat else None,
+        )
 
     def _examples(
         self, paths: list[Path], training: bool, report: SplitReport
@@ -111,7 +136,7 @@ class Preparation:
 
         for path in paths:
             for example in read_as(
-                make_example,
+                partial(make_example, self.notation),
                 path,
                 encoding=self.encoding,
                 on_error=unreadable,
@@ -125,34 +150,7 @@ class Preparation:
                     report.dropped[example.problem] += 1
                     self.on_error(InputError(path, example.problem, item=example.id))
                 else:
-                    report.kept += 1
                     yield example
-
-
-def _binarise(splits: list[str], layout: Layout, subwords: Subwords, workers: int) -> None:
-    # The source dictionary keeps BART's ids. The target one holds the symbols of every split.
-    symbols = {
-        s for x in splits for line in read_lines(layout.text(x, TARGET)) for s in line.split()
-    }
-    for side, entries in ((SOURCE, subwords.pieces()[SPECIALS:]), (TARGET, sorted(symbols))):
-        layout.dictionary(side).write_text("".join(f"{entry} 1\n" for entry in entries), "utf-8")
-    # fairseq-preprocess names further splits by number, and takes a comma for a separator.
-    others = [split for split in splits if split != "train"]
-    command = [sys.executable, "-m", "fairseq_cli.preprocess", "--destdir", "bin"]
-    command += ["--source-lang", SOURCE, "--target-lang", TARGET, "--workers", str(workers)]
-    command += ["--srcdict", layout.dictionary(SOURCE).name, "--trainpref", "train"]
-    command += ["--tgtdict", layout.dictionary(TARGET).name, "--validpref", ",".join(others)]
-    result = subprocess.run(command, cwd=layout.folder, capture_output=True, text=True)
-    if result.returncode:
-        cause = result.stderr.strip().rpartition("\n")[2]
-        raise Error(f"fairseq-preprocess failed with status {result.returncode}: {cause}")
-    names = {f"valid{number or ''}": split for number, split in enumerate(others)}
-    for path in list((layout.folder / "bin").iterdir()):
-        name, _, rest = path.name.partition(".")
-        path.replace(layout.folder / f"{names.get(name, name)}.{rest}")
-    (layout.folder / "bin").rmdir()
-    for split in splits:
-        layout.text(split, SOURCE).unlink()
 
 
 def _own_files(layout: Layout) -> set[str]:

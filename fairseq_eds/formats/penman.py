@@ -18,15 +18,14 @@ from fairseq_eds.errors import FormatError
 from fairseq_eds.formats.escapes import LINE_BREAKS, Escapes, quote, unquote_string
 from fairseq_eds.formats.names import assemble, node_names, span_or_none
 from fairseq_eds.formats.records import STRING, Record, bracketed
-from fairseq_eds.graph import Edge, Graph, Node
+from fairseq_eds.graph import Graph, Node
+from fairseq_eds.spanning import Tree, spanning_trees
 
 HEADER, JOINER, FOOTER = "", "\n", ""
 
 Branches = list[tuple[str, Any]]
 
 _FRAGMENT, _INVERSE = ":FRAGMENT", "-of"
-# penman's reader and writer recurse, so deeper nodes become fragments.
-_MAX_DEPTH = 100
 _SYMBOL = re.compile(r'(?!#)[^\s\x00-\x1f"()/:~]+')
 _ROLES = Escapes(r'[\s\x00-\x1f"()/:~]|-(?=of$)|^F(?=RAGMENT$)|^i(?=nstance$)')
 _METADATA = Escapes(rf"[{LINE_BREAKS}]|:(?=:)|^\s|\s$")
@@ -113,42 +112,18 @@ def _to_tree(graph: Graph) -> penman.Tree:
     metadata = {key: _METADATA.apply(str(v)) for key, v in notes.items() if v is not None}
     if not graph.nodes:
         return penman.Tree((None, []), metadata)
-    names, outgoing = node_names(graph), graph.outgoing()
-    incoming: list[list[Edge]] = [[] for _ in names]
-    for edge in graph.edges:
-        incoming[edge.target].append(edge)
-    placed: dict[int, tuple[Branches, int]] = {}
-    pending: list[int] = []
-    inverted: set[Edge] = set()
+    names = node_names(graph)
     taken = set(names)
 
-    def place(position: int, depth: int) -> tuple[str, Branches]:
-        """Nest all that arguments lead to. Only what is left then needs inverted edges."""
-        branches = _attributes(graph.nodes[position], taken)
-        placed[position] = branches, depth
-        pending.append(position)
-        for edge in outgoing[position]:
-            if edge not in inverted:
-                nests = edge.target not in placed and depth < _MAX_DEPTH
-                value = place(edge.target, depth + 1) if nests else names[edge.target]
-                branches.append((f":{_ROLES.apply(edge.role)}", value))
-        return names[position], branches
+    def convert(tree: Tree) -> tuple[str, Branches]:
+        branches = _attributes(graph.nodes[tree.node], taken)
+        for role, inverted, other in tree.branches:
+            value = convert(other) if isinstance(other, Tree) else names[other]
+            branches.append((f":{_ROLES.apply(role)}{_INVERSE * inverted}", value))
+        return names[tree.node], branches
 
-    def component(position: int) -> tuple[str, Branches]:
-        root = place(position, 0)
-        while pending:
-            branches, depth = placed[target := pending.pop()]
-            for edge in incoming[target]:
-                if edge.source not in placed and depth < _MAX_DEPTH:
-                    inverted.add(edge)
-                    role = f":{_ROLES.apply(edge.role)}{_INVERSE}"
-                    branches.append((role, place(edge.source, depth + 1)))
-        return root
-
-    root = component(graph.top or 0)
-    for position in range(len(names)):
-        if position not in placed:
-            root[1].append((_FRAGMENT, component(position)))
+    root, *fragments = map(convert, spanning_trees(graph))
+    root[1].extend((_FRAGMENT, fragment) for fragment in fragments)
     return penman.Tree(root, metadata)
 
 

@@ -32,6 +32,16 @@ def split_predicate(predicate: str) -> tuple[str, str | None]:
     return predicate, None
 
 
+def without_lemma(predicate: str) -> str:
+    """Drop the lemma of a closed class too, as Chong (2022) does.
+
+    >>> without_lemma("_in_p_temp"), without_lemma("udef_q")
+    ('_*_p_temp', 'udef_q')
+    """
+    _, lemma = split_predicate(predicate)
+    return predicate if lemma is None else LEMMA + predicate[1 + len(lemma) :]
+
+
 def label_of(node: Node) -> str:
     return split_predicate(node.label)[0] + CONSTANT * (node.constant is not None)
 

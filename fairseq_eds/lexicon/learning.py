@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from fairseq_eds.lexicon.grammar import Grammar
-from fairseq_eds.lexicon.labels import CONSTANT, LEMMA, family_of, split_predicate
+from fairseq_eds.lexicon.labels import CONSTANT, LEMMA, family_of, split_predicate, without_lemma
 from fairseq_eds.lexicon.lookup import Lexicon, bare, lookup_key, regular_constant
 
 # The network is told which labels a word can have. Entries for words seen once would make that
@@ -42,10 +42,16 @@ class LexiconLearner:
             known = label.startswith(LEMMA) and family_of(label) != "unknown"
             if known and count >= _MIN_COUNT and label not in lexicon.labels(bare(words)):
                 _add_irregular(lexicon, bare(words), lemma)
-        open_class = Counter({k: n for k, n in self._lemmas.items() if k[0].startswith(LEMMA)})
-        lexicon.lemmas = _exceptions(open_class, lexicon.regular_lemma)
-        lexicon.constants = _exceptions(self._constants, regular_constant)
+        lexicon.lemmas = _exceptions(self._without_lemmas(), lexicon.regular_lemma)
+        lexicon.constants = {label: {} for label, _, _ in sorted(self._constants)}
+        lexicon.constants |= _exceptions(self._constants, regular_constant)
         return lexicon
+
+    def _without_lemmas(self) -> Observations:
+        found: Observations = Counter()
+        for (label, words, lemma), count in self._lemmas.items():
+            found[without_lemma(label), words, lemma] += count
+        return found
 
 
 def _add_irregular(lexicon: Lexicon, form: str, stem: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from fairseq_eds.lexicon.labels import CONSTANT, LEMMA, family_of
+from fairseq_eds.lexicon.labels import CONSTANT, LEMMA, family_of, without_lemma
 from fairseq_eds.lexicon.morphology import guess_stem, split_prefix, stems
 
 _SEPARATORS = str.maketrans("", "", " +-.")
@@ -29,6 +29,7 @@ class Lexicon:
     *entries* maps the key of a lemma to its labels, and each of them to the lemma's spelling.
     *irregulars* maps the key of a form to the keys of its lemmas.
     *lemmas* and *constants* map a label and lower-case words to a value that the rules miss.
+    *constants* has every label that takes one.
     """
 
     entries: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -51,6 +52,15 @@ class Lexicon:
             lemma = lemma or self.regular_lemma(predicate, words)
             predicate = f"_{lemma}{predicate.removeprefix(LEMMA)}"
         return predicate, constant
+
+    def restore_bare(self, label: str, words: str) -> tuple[str, str | None]:
+        """Like ``restore``, for a label that shows neither a closed-class lemma nor a constant."""
+        if label.startswith(LEMMA) and words.lower() not in self.lemmas.get(label, ()):
+            prefix = split_prefix(bare(words).lower())[0]
+            prefixed = [x for x in self.entries.get(prefix, ()) if f"{prefix}-_" in x]
+            candidates = [*self.entries.get(lookup_key(bare(words)), ()), *prefixed]
+            label = next((x for x in candidates if without_lemma(x) == label), label)
+        return self.restore(label + CONSTANT * (label + CONSTANT in self.constants), words)
 
     def labels(self, words: str, is_phrase: bool = False) -> set[str]:
         """Return the labels of every entry that *words* may be a form of."""

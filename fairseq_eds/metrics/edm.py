@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from fairseq_eds.graph import Graph, Span
-from fairseq_eds.lexicon.labels import split_predicate
+from fairseq_eds.lexicon.labels import without_lemma
 from fairseq_eds.metrics.counts import Counts
 
 KINDS = ("names", "arguments", "properties", "constants", "top", "start names", "start arguments")
@@ -48,7 +48,7 @@ def tuples(graph: Graph, places: list[tuple], preset: Preset) -> dict[str, Count
     """
     nodes = list(zip(places, graph.nodes, strict=True))
     labels = (node.label.lower() for node in graph.nodes)
-    names = [x if preset.lemmas else split_predicate(x)[0] for x in labels]
+    names = [x if preset.lemmas else without_lemma(x) for x in labels]
     edges = [(places[e.source], e.role.upper(), places[e.target]) for e in graph.edges]
     kinds: list[list[Hashable]] = [
         list(zip(places, names, strict=True)),

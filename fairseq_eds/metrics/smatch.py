@@ -6,7 +6,7 @@ import numpy as np
 
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
-from fairseq_eds.lexicon.labels import split_predicate
+from fairseq_eds.lexicon.labels import without_lemma
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.metrics.matcher import Triples, best_match
 
@@ -28,7 +28,7 @@ def triples(graph: Graph, lemmas: bool = True) -> Triples:
     attributes: set[tuple[int, Hashable]] = set()
     for position, node in enumerate(graph.nodes):
         label = node.label.lower()
-        attributes.add((position, ("instance", label if lemmas else split_predicate(label)[0])))
+        attributes.add((position, ("instance", label if lemmas else without_lemma(label))))
         if lemmas and node.constant is not None:
             attributes.add((position, ("constant", node.constant)))
     if graph.top is not None:

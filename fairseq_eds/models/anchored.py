@@ -7,8 +7,10 @@ from typing import Any
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor
 
+from fairseq_eds.errors import Error
 from fairseq_eds.networks.anchored import AnchoredNetwork
-from fairseq_eds.networks.bart import BartShape, pretrained_encoder
+from fairseq_eds.networks.bart import BartShape
+from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.tensors import Source, Target
 from fairseq_eds.storage.warm_start import warm_start
@@ -31,6 +33,7 @@ class AnchoredModel(BaseFairseqModel):
             default = getattr(NetworkConfig, field)
             flag = "--" + option.replace("_", "-")
             parser.add_argument(flag, type=type(default), help=f"{meaning} (default: {default})")
+        parser.set_defaults(criterion="anchored", lr=[7e-4])
         parser.add_argument(
             "--warm-start",
             metavar="PATH",
@@ -47,6 +50,8 @@ class AnchoredModel(BaseFairseqModel):
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "AnchoredModel":
         resources = task.resources
+        if resources.dictionary:
+            raise Error(f"--arch anchored cannot write the notation {resources.notation}")
         if stored := task.stored_network:
             return cls(AnchoredNetwork(NetworkConfig.from_dict(stored), resources.vocabulary))
         sizes = {field: getattr(args, option) for option, (field, _) in _OPTIONS.items()}

@@ -1,19 +1,19 @@
-"""BART's encoder (Lewis et al. 2020), and its pretrained weights."""
+"""BART's encoder (Lewis et al. 2020)."""
 
 import json
 from dataclasses import dataclass
+from typing import Self
 
 import torch
-from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_eds.errors import ModelError
 from fairseq_eds.networks.layers import Dropout, attend, split_heads
-from fairseq_eds.pretrained import CONFIG, WEIGHTS, bart_file
+from fairseq_eds.pretrained import CONFIG, bart_file
 from fairseq_eds.text.subwords import PAD
 
-_POSITION_OFFSET = 2
+POSITION_OFFSET = 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class BartShape:
     encoder_ffn_dim: int
 
     @classmethod
-    def of(cls, bart: str) -> "BartShape":
+    def of(cls, bart: str) -> Self:
         path = bart_file(bart, CONFIG)
         try:
             config = json.loads(path.read_bytes())
@@ -58,8 +58,8 @@ class BartLayer(nn.Module):
 class BartEncoder(nn.Module):
     def __init__(self, shape: BartShape, dropout: float) -> None:
         super().__init__()
-        positions = shape.max_position_embeddings + _POSITION_OFFSET
-        # Both tables stay as pretrained, and so are left out of an exported model.
+        positions = shape.max_position_embeddings + POSITION_OFFSET
+        # The anchored model leaves both tables as pretrained, and so out of an export.
         self.pieces = nn.Parameter(torch.empty(shape.vocab_size, shape.d_model), False)
         self.positions = nn.Parameter(torch.empty(positions, shape.d_model), False)
         self.layernorm_embedding = nn.LayerNorm(shape.d_model)
@@ -67,34 +67,11 @@ class BartEncoder(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, pieces: Tensor) -> Tensor:
-        x = self.pieces[pieces] + self.positions[_POSITION_OFFSET:][: pieces.shape[1]]
-        x, real = self.dropout(self.layernorm_embedding(x)), pieces != PAD
+        return self.contextualize(self.pieces[pieces], pieces != PAD)
+
+    def contextualize(self, vectors: Tensor, real: Tensor) -> Tensor:
+        x = vectors + self.positions[POSITION_OFFSET:][: vectors.shape[1]]
+        x = self.dropout(self.layernorm_embedding(x))
         for layer in self.layers:
             x = layer(x, real)
         return x
-
-
-def pretrained_encoder(bart: str) -> dict[str, Tensor]:
-    """Return the weights of *bart* under the names that ``BartEncoder`` gives them."""
-    path = bart_file(bart, WEIGHTS)
-    try:
-        with safe_open(path, "pt") as file:
-            keys = {key.removeprefix("model."): key for key in file.keys()}  # noqa: SIM118
-
-            def get(name: str) -> Tensor:
-                return file.get_tensor(keys[name]).float()
-
-            pieces = "shared.weight" if "shared.weight" in keys else "decoder.embed_tokens.weight"
-            weights = {"pieces": get(pieces), "positions": get("encoder.embed_positions.weight")}
-            for key in keys:
-                name = key.removeprefix("encoder.")
-                if name == key or name.startswith("embed_") or ".k_proj" in key or ".v_proj" in key:
-                    continue
-                if ".q_proj" in key:
-                    parts = [get(key.replace("q_proj", f"{part}_proj")) for part in "qkv"]
-                    weights[name.replace("self_attn.q_proj", "inputs")] = torch.cat(parts)
-                else:
-                    weights[name.replace("self_attn.out_proj", "output")] = get(key)
-            return weights
-    except (SafetensorError, KeyError) as error:
-        raise ModelError(f"{path}: these are no BART weights ({error!r})") from None

@@ -24,11 +24,13 @@ def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     return x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, causal: bool = False
+) -> Tensor:
     """Return [B, Q, D]. *bias* is added to the scores, or says which keys are visible."""
     if bias is not None and bias.is_floating_point():
         bias = bias.to(query.dtype)
-    mixed = functional.scaled_dot_product_attention(query, key, value, bias)
+    mixed = functional.scaled_dot_product_attention(query, key, value, bias, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
 
 

@@ -1,1 +1,49 @@
 """Notations: how a graph becomes a target sequence, and any sequence a valid graph."""
+
+from collections import Counter
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Protocol
+
+from fairseq_eds.errors import Error
+from fairseq_eds.graph import Graph
+
+if TYPE_CHECKING:
+    from fairseq_eds.lexicon.lookup import Lexicon
+
+ANCHORED = "anchored"
+BUILT_IN = (ANCHORED, "penman", "dfs", "bfs", "transition")
+ENTRY_POINTS = "fairseq_eds.notations"
+
+# How often each kind of fault was mended.
+Mended = Counter[str]
+
+
+class Notation(Protocol):
+    """A module with these three functions. A line is symbols with spaces between them."""
+
+    def encode(self, graph: Graph) -> str:
+        """Return the line for a valid graph that has its text."""
+
+    def repair(self, line: str, text: str) -> tuple[str, Mended]:
+        """Return a line that ``decode`` takes, for any *line* at all."""
+
+    def decode(self, line: str, text: str, lexicon: "Lexicon") -> Graph:
+        """Return the graph, with character spans and whole predicates."""
+
+
+@cache
+def find_notation(name: str) -> Notation:
+    """Return a notation of ours, or one that an installed package has as an entry point."""
+    if name in BUILT_IN:
+        return import_module(f"{__name__}.{name}")
+    registered = entry_points(group=ENTRY_POINTS)
+    if name not in registered.names:
+        names = ", ".join([*BUILT_IN, *sorted(registered.names)])
+        raise Error(f"there is no notation {name}; install its package, or choose from {names}")
+    notation = registered[name].load()
+    for verb in ("encode", "decode", "repair"):
+        if not callable(getattr(notation, verb, None)):
+            raise Error(f"the notation {name} ({registered[name].value}) has no function {verb}")
+    return notation

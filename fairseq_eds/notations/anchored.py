@@ -18,14 +18,15 @@ edges by the number of their target, and ``^`` if it is the top. All numbers cou
 """
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from fairseq_eds.formats.escapes import Escapes
 from fairseq_eds.graph import Edge, Graph, Node
-from fairseq_eds.lexicon.labels import label_of, label_rank
+from fairseq_eds.lexicon.labels import label_of
 from fairseq_eds.lexicon.lookup import Lexicon
+from fairseq_eds.notations import Mended
+from fairseq_eds.notations.anchoring import anchor
 from fairseq_eds.text.tokens import Token, spelling, tokenize
 
 _LABELS = Escapes(r"\s|^[><{:#^]")
@@ -52,10 +53,15 @@ def encode(graph: Graph) -> str:
 def decode(line: str, text: str, lexicon: Lexicon) -> Graph:
     """Return a valid graph for any *line*."""
     tokens = tokenize(text)
-    return to_graph(repair(read_steps(line), len(tokens)), text, tokens, lexicon)
+    return to_graph(repair_steps(read_steps(line), len(tokens)), text, tokens, lexicon)
 
 
-def repair(steps: Sequence[Step], token_count: int) -> list[Step]:
+def repair(line: str, text: str) -> tuple[str, Mended]:
+    repaired = write_steps(repair_steps(read_steps(line), len(tokenize(text))))
+    return repaired, +Mended({"malformed line": repaired.split() != line.split()})
+
+
+def repair_steps(steps: Sequence[Step], token_count: int) -> list[Step]:
     """Drop nodes without a label, edges to no node and further tops; pull spans into the text."""
     kept = [number for number, step in enumerate(steps, 1) if step.label and token_count]
     numbers = {old: new for new, old in enumerate(kept, 1)}
@@ -70,39 +76,20 @@ def repair(steps: Sequence[Step], token_count: int) -> list[Step]:
     return repaired
 
 
-def token_spans(graph: Graph, tokens: Sequence[Token]) -> list[tuple[int, int] | None]:
-    """Return the numbers of each node's first and last token, or None if it touches none."""
-    starts, ends = [token.start for token in tokens], [token.end for token in tokens]
-    spans: list[tuple[int, int] | None] = []
-    for node in graph.nodes:
-        start, end = node.span or (0, 0)
-        first, last = bisect_right(ends, start) + 1, bisect_left(starts, end)
-        spans.append((first, last) if start < end and first <= last else None)
-    return spans
-
-
 def to_steps(graph: Graph, tokens: Sequence[Token]) -> list[Step]:
-    spans = _borrow_spans(graph, token_spans(graph, tokens), len(tokens))
-    labels = [label_of(node) for node in graph.nodes]
-    keys = [(end, -start, label_rank(x)) for (start, end), x in zip(spans, labels, strict=True)]
-    # Twins sort by their neighbours, so that the order of a file's nodes teaches nothing.
-    neighbours: list[list[tuple]] = [[] for _ in keys]
-    for edge in graph.edges:
-        neighbours[edge.source].append((0, edge.role, keys[edge.target]))
-        neighbours[edge.target].append((1, edge.role, keys[edge.source]))
-    order = sorted(range(len(keys)), key=lambda node: (keys[node], sorted(neighbours[node])))
-    numbers = {node: number for number, node in enumerate(order, 1)}
+    spans = anchor(graph, tokens)
+    numbers = {node: number for number, node in enumerate(spans, 1)}
     outgoing = graph.outgoing()
     return [
         Step(
-            spans[node][1],
-            labels[node],
-            spans[node][0],
+            end,
+            label_of(graph.nodes[node]),
+            start,
             _write_bundle(graph.nodes[node]),
             {edge.role: numbers[edge.target] for edge in sorted(outgoing[node])},
             node == graph.top,
         )
-        for node in order
+        for node, (start, end) in spans.items()
     ]
 
 
@@ -152,17 +139,6 @@ def read_steps(line: str) -> list[Step]:
             steps[-1].label = steps[-1].label or _LABELS.undo(symbol)
         role = _FEATURES.undo(symbol[1:]) if kind == ":" else ""
     return steps
-
-
-def _borrow_spans(
-    graph: Graph, spans: list[tuple[int, int] | None], token_count: int
-) -> list[tuple[int, int]]:
-    """Give a node without tokens the span of a neighbour, or else the whole text."""
-    links = [(edge.source, edge.target) for edge in sorted(graph.edges)] if None in spans else []
-    links += [(target, source) for source, target in links]
-    while lent := {a: spans[b] for a, b in reversed(links) if spans[b] and not spans[a]}:
-        spans = [span or lent.get(node) for node, span in enumerate(spans)]
-    return [span or (1, token_count) for span in spans]
 
 
 def _write_bundle(node: Node) -> str:

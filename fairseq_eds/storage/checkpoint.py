@@ -11,9 +11,11 @@ import torch
 from fairseq_eds.errors import ModelError, check_version
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.resources import Resources
-from fairseq_eds.storage.stored import StoredModel
+from fairseq_eds.sequences.config import SequenceConfig
+from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 
-FORMAT_VERSION = 1
+# Version 2 added the flat notations.
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -33,7 +35,7 @@ class TaskState:
         return cls(Resources.from_json(state["resources"]), state["network"])
 
 
-def read_checkpoint(path: Path) -> StoredModel:
+def read_checkpoint(path: Path) -> StoredModel | StoredSequenceModel:
     """Read a checkpoint without fairseq, and without running any code that it may hold."""
     try:
         with torch.serialization.safe_globals([Namespace]):
@@ -42,5 +44,10 @@ def read_checkpoint(path: Path) -> StoredModel:
     except (pickle.UnpicklingError, RuntimeError, OSError, KeyError, AttributeError):
         raise ModelError(f"{path}: this is no whole checkpoint of fairseq-train") from None
     state = TaskState.from_dict(stored_state, path)
-    weights = {name.removeprefix("network."): weight.float() for name, weight in weights.items()}
+    weights = {
+        name.removeprefix("network."): weight.float() if weight.is_floating_point() else weight
+        for name, weight in weights.items()
+    }
+    if state.resources.dictionary:
+        return StoredSequenceModel(state.resources, SequenceConfig(**state.network), weights)
     return StoredModel(state.resources, NetworkConfig.from_dict(state.network), weights)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from fairseq_eds.errors import ModelError, check_version
 from fairseq_eds.files import PathLike, replacing
-from fairseq_eds.networks.bart import pretrained_encoder
+from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.pretrained import REVISIONS
 from fairseq_eds.resources import Resources

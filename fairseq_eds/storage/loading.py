@@ -6,7 +6,7 @@ from fairseq_eds.errors import ModelError
 from fairseq_eds.files import PathLike
 from fairseq_eds.storage.checkpoint import read_checkpoint
 from fairseq_eds.storage.export import read_export
-from fairseq_eds.storage.stored import StoredModel
+from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 
 _ZIP = b"PK\x03\x04"
 
@@ -18,7 +18,7 @@ def shipped_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
 
 
-def read_model(model: PathLike, bart: str | None = None) -> StoredModel:
+def read_model(model: PathLike, bart: str | None = None) -> StoredModel | StoredSequenceModel:
     """*model* is the name of a shipped model, an exported file or a fairseq checkpoint."""
     shipped = shipped_models()
     path = shipped.get(str(model), Path(model))
@@ -27,3 +27,11 @@ def read_model(model: PathLike, bart: str | None = None) -> StoredModel:
     with path.open("rb") as file:
         is_checkpoint = file.read(len(_ZIP)) == _ZIP
     return read_checkpoint(path) if is_checkpoint else read_export(path, bart)
+
+
+def read_anchored_model(model: PathLike, bart: str | None, purpose: str) -> StoredModel:
+    stored = read_model(model, bart)
+    if not isinstance(stored, StoredModel):
+        notation = stored.resources.notation
+        raise ModelError(f"{model} writes {notation}, and {purpose} takes only anchored models")
+    return stored

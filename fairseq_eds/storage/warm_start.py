@@ -7,7 +7,7 @@ from torch import Tensor
 from fairseq_eds.errors import ModelError
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.linker import RELATIONS
-from fairseq_eds.storage.loading import read_model
+from fairseq_eds.storage.loading import read_anchored_model
 
 # The weights that have rows for each entry of one of the vocabulary's lists.
 _INDEXED = {
@@ -20,7 +20,7 @@ _INDEXED = {
 
 
 def warm_start(network: AnchoredNetwork, model: str, bart: str) -> None:
-    stored = read_model(model, bart)
+    stored = read_anchored_model(model, bart, "--warm-start")
     old_lists, new_lists = vars(stored.resources.vocabulary), vars(network.vocabulary)
     if replace(stored.config, dropout=0) != replace(network.config, dropout=0):
         raise ModelError(f"{model} has other sizes than this network: {stored.config}")

@@ -17,6 +17,7 @@ import fairseq_eds.criterions
 import fairseq_eds.optim  # noqa: F401  (fairseq imports only a plugin's tasks and models)
 from fairseq_eds.data.dataset import GraphDataset, TextDataset
 from fairseq_eds.data.layout import SOURCE, TARGET, Layout
+from fairseq_eds.data.sequence_dataset import SequenceDataset
 from fairseq_eds.errors import Error, InputError, describe
 from fairseq_eds.features import Featurizer
 from fairseq_eds.formats.streams import read_graphs
@@ -24,12 +25,21 @@ from fairseq_eds.graph import Graph
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.networks import machine
 from fairseq_eds.resources import Resources
+from fairseq_eds.sequences.dictionary import Codec
+from fairseq_eds.sequences.engine import SequenceEngine
 from fairseq_eds.storage.checkpoint import TaskState
-from fairseq_eds.tasks._generation import EdmScorer, GraphGenerator, TextDictionary
+from fairseq_eds.tasks._generation import (
+    AnchoredGenerator,
+    EdmScorer,
+    Generator,
+    SequenceGenerator,
+    TargetDictionary,
+    TextDictionary,
+)
 from fairseq_eds.text.subwords import EOS
 
 _COUNTS = ("_edm_matched", "_edm_system", "_edm_gold")
-_UNSUPPORTED = ("sampling", "score_reference", "prefix_size", "constraints", "print_alignment")
+_UNSUPPORTED = ("score_reference", "prefix_size", "constraints", "print_alignment", "lm_path")
 
 
 @register_task("eds")
@@ -56,12 +66,12 @@ class EdsTask(LegacyFairseqTask):
                 help=f"the share of training sentences to show {change}",
             )
         parser.set_defaults(num_workers=0, required_batch_size_multiple=1)
+        if parser.get_default("max_len_b"):
+            parser.set_defaults(max_len_b=0)  # The limit that training's targets suggest.
         if parser.get_default("save_dir"):
             parser.set_defaults(
-                criterion="anchored",
                 optimizer="adamw",
                 lr_scheduler="trapezoid",
-                lr=[7e-4],
                 clip_norm=1.0,
                 best_checkpoint_metric="edm",
             )
@@ -83,6 +93,7 @@ class EdsTask(LegacyFairseqTask):
         self.stored_network: dict[str, Any] | None = None
         self._golds: dict[str, list[Graph]] = {}
         self._scorer: EdmScorer | None = None
+        self._greedy: Generator | None = None
 
     @cached_property
     def resources(self) -> Resources:
@@ -93,14 +104,21 @@ class EdsTask(LegacyFairseqTask):
         return Featurizer(self.resources)
 
     @cached_property
+    def codec(self) -> Codec:
+        assert self.resources.dictionary
+        return Codec(self.resources.dictionary, self.featurizer.subwords)
+
+    @cached_property
     def source_dictionary(self) -> Dictionary:
         return TextDictionary(lambda ids: self.featurizer.subwords.decode(ids))
 
     @cached_property
     def target_dictionary(self) -> Dictionary:
-        # fairseq-interactive needs no prepared data.
-        path = self.layout.dictionary(TARGET)
-        return Dictionary.load(str(path)) if path.exists() else Dictionary()
+        # fairseq asks for this before it loads a checkpoint, which alone says what pieces mean.
+        return TargetDictionary(self.layout.dictionary(TARGET), self._spell_target)
+
+    def _spell_target(self, ids: list[int]) -> str | None:
+        return self.codec.line(ids) if self.resources.dictionary else None
 
     def remember_network(self, config: dict[str, Any]) -> None:
         self._network = config
@@ -114,14 +132,10 @@ class EdsTask(LegacyFairseqTask):
         self.stored_network = self._network = state.network
 
     def check_resumed(self, state_dict: dict[str, Any], path: str) -> None:
-        old, new = (
-            TaskState.from_dict(state_dict, path).resources.vocabulary,
-            self.resources.vocabulary,
-        )
-        if (old.labels, old.roles, old.bundles) != (new.labels, new.roles, new.bundles):
+        if _symbols(TaskState.from_dict(state_dict, path).resources) != _symbols(self.resources):
             raise Error(
                 f"{path} was trained on other labels than those of {self.layout.folder}; "
-                "start from it with --warm-start and a new --save-dir"
+                "give a new --save-dir; an anchored model can start from it with --warm-start"
             )
 
     def autocast(self, device: torch.device) -> AbstractContextManager:
@@ -140,19 +154,37 @@ class EdsTask(LegacyFairseqTask):
         )
         if sources is None or targets is None:
             raise InputError(self.layout.folder, f"the binaries of {split} are missing")
-        training = split == self.args.train_subset and hasattr(self.args, "max_epoch")
+        subwords, seed = self.featurizer.subwords, self.args.seed
         if hasattr(self.args, "beam"):
-            self.datasets[split] = TextDataset(self.featurizer, sources, targets)
-            return
-        rates = (self.args.caseless_rate, self.args.stopless_rate) if training else ()
-        self.datasets[split] = GraphDataset(
-            self.featurizer, sources, targets, self.target_dictionary, split, self.args.seed, *rates
-        )
+            # A model of another notation can be scored here too, but not shown these targets.
+            if _symbols(self.layout.read_resources()) != _symbols(self.resources):
+                targets = (
+                    targets
+                    if not self.resources.dictionary
+                    else [torch.tensor([EOS])] * len(targets)
+                )
+            self.datasets[split] = TextDataset(subwords, sources, targets)
+        elif self.resources.dictionary:
+            self.datasets[split] = SequenceDataset(
+                subwords, sources, targets, self.codec, *self._limits, split, seed
+            )
+        else:
+            training = split == self.args.train_subset and hasattr(self.args, "max_epoch")
+            rates = (self.args.caseless_rate, self.args.stopless_rate) if training else ()
+            self.datasets[split] = GraphDataset(
+                self.featurizer, sources, targets, self.target_dictionary, split, seed, *rates
+            )
+
+    def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Any:
+        model = super().build_model(args, from_checkpoint)
+        if self.resources.dictionary:
+            self._limits = model.network.outputs.tolist(), model.network.max_length
+        return model
 
     def build_dataset_for_inference(
         self, src_tokens: list[torch.Tensor], src_lengths: list[int], **_: object
     ) -> TextDataset:
-        return TextDataset(self.featurizer, src_tokens)
+        return TextDataset(self.featurizer.subwords, src_tokens)
 
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: object
@@ -162,22 +194,15 @@ class EdsTask(LegacyFairseqTask):
         sources = [torch.tensor([*self.featurizer.subwords.encode(line), EOS]) for line in lines]
         return sources, [len(source) for source in sources]
 
-    def build_generator(self, models: list[Any], args: Any, **_: object) -> GraphGenerator:
-        if len(models) > 1:
-            raise Error("the anchored search takes one model, not an ensemble")
+    def build_generator(self, models: list[Any], args: Any, **_: object) -> Generator:
         for option in _UNSUPPORTED:
-            if getattr(args, option, None):
-                raise Error(f"the anchored search has no --{option.replace('_', '-')}")
-        if not 1 <= args.nbest <= args.beam:
+            if args.get(option):
+                raise Error(f"--task eds has no --{option.replace('_', '-')}")
+        if not 1 <= args["nbest"] <= args["beam"]:
             raise Error("--nbest must be between 1 and --beam")
-        precision = "bf16" if self.args.precision == "bf16" else "fp32"
-        return GraphGenerator(
-            self.featurizer,
-            self.target_dictionary,
-            args.beam,
-            args.nbest,
-            lambda device: machine.autocast(device, precision),
-        )
+        if self.resources.dictionary:
+            return SequenceGenerator(SequenceEngine(self.resources, models), args)
+        return AnchoredGenerator(self.featurizer, self.target_dictionary, models, args)
 
     def build_scorer(self, split: str) -> EdmScorer:
         if split not in self._golds:
@@ -186,18 +211,23 @@ class EdsTask(LegacyFairseqTask):
         return self._scorer
 
     def inference_step(
-        self, generator: GraphGenerator, models: list[Any], sample: dict[str, Any], **_: object
+        self, generator: Generator, models: list[Any], sample: dict[str, Any], **_: object
     ) -> list[list[dict[str, Any]]]:
-        found = generator.analyse(models[0], sample, self._scorer)
-        return [[generator.hypothesis(analysis) for analysis in best] for best in found]
+        sources = sample["net_input"]["src_tokens"]
+        with machine.autocast(sources.device, "bf16" if self.args.precision == "bf16" else "fp32"):
+            outputs = generator(list(map(self.featurizer.subwords.decode, sources.tolist())))
+        if self._scorer:
+            self._scorer.add_outputs(sample["id"].tolist(), outputs)
+        return [[output.hypothesis() for output in best] for best in outputs]
 
     def valid_step(
         self, sample: dict[str, Any], model: Any, criterion: Any
     ) -> tuple[torch.Tensor, int, dict[str, Any]]:
         loss, sample_size, log = super().valid_step(sample, model, criterion)
+        self._greedy = self._greedy or self.build_generator([model], {"beam": 1, "nbest": 1})
         scorer = self.build_scorer(sample["split"])
-        greedy = GraphGenerator(self.featurizer, self.target_dictionary, 1, 1, self.autocast)
-        greedy.analyse(model, sample, scorer)
+        with self.autocast(sample["id"].device):
+            scorer.add_outputs(sample["id"].tolist(), self._greedy(sample["texts"]))
         counts = scorer.counts.matched, scorer.counts.system, scorer.counts.gold
         return loss, sample_size, log | dict(zip(_COUNTS, counts, strict=True))
 
@@ -207,6 +237,13 @@ class EdsTask(LegacyFairseqTask):
             for name in _COUNTS:
                 metrics.log_scalar_sum(name, sum(int(log.get(name, 0)) for log in logging_outputs))
             metrics.log_derived("edm", _edm, priority=5)
+
+
+def _symbols(resources: Resources) -> tuple:
+    """Return all that gives a network's rows their meaning."""
+    vocabulary = resources.vocabulary
+    lists = vocabulary.labels, vocabulary.roles, vocabulary.bundles
+    return resources.notation, resources.dictionary, *lists
 
 
 def _edm(meters: dict[str, Any]) -> float:

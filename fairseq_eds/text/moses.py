@@ -1,26 +1,28 @@
 """Moses tokens, in which Chong (2022) measures spans."""
 
 from bisect import bisect_left, bisect_right
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph, Span
+from fairseq_eds.text.tokens import Token, normalize
 
 
-def moses_spans(text: str) -> list[Span]:
-    """Return where each token is.
+@lru_cache(16_384)
+def moses_tokens(text: str) -> tuple[Token, ...]:
+    """Cut *text* as Moses does, without its escapes.
 
-    >>> moses_spans("It isn't.")
-    [(0, 2), (3, 6), (6, 8), (8, 9)]
+    >>> [(token.start, token.form) for token in moses_tokens("It isn't.")]
+    [(0, 'It'), (3, 'isn'), (6, "'t"), (8, '.')]
     """
-    spans, end = [], 0
-    for token in _tokenizer().tokenize(text, escape=False):
+    tokens, end = [], 0
+    for form in _tokenizer().tokenize(text, escape=False):
         # Moses deletes control characters, and a token that had one is not found.
-        if (start := text.find(token, end)) >= 0:
-            end = start + len(token)
-            spans.append((start, end))
-    return spans
+        if (start := text.find(form, end)) >= 0:
+            spaced, end = not tokens or start > end, start + len(form)
+            tokens.append(Token(start, end, normalize(form), spaced))
+    return tuple(tokens)
 
 
 def token_places(gold: Graph, system: Graph) -> list[list[tuple]]:
@@ -28,8 +30,8 @@ def token_places(gold: Graph, system: Graph) -> list[list[tuple]]:
     text = gold.text or system.text
     if not text and (gold.nodes or system.nodes):
         raise Error("token spans need the sentences: give one side as a profile, MRP or EDS-JSON")
-    tokens = moses_spans(text or "")
-    starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
+    tokens = moses_tokens(text or "")
+    starts, ends = [token.start for token in tokens], [token.end for token in tokens]
 
     def place(span: Span | None) -> tuple:
         return (bisect_right(ends, span[0]), bisect_left(starts, span[1]) - 1) if span else (-1, -1)

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from fairseq_eds.text.casing import is_caseless, known_spellings
 from fairseq_eds.text.tokens import Token
 
-BOS, PAD, EOS = 0, 1, 2
+BOS, PAD, EOS, UNK = 0, 1, 2, 3
 SPECIALS = 4
 
 # The encoder sees the two ends of a monstrous token, such as a line of base64.

@@ -1,0 +1,1 @@
+"""Models that write a notation symbol by symbol, under fairseq's search."""
