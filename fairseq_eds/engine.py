@@ -1,4 +1,4 @@
-"""From a batch of sentences to graphs. Every interface parses through this."""
+"""From a batch of sentences to graphs. Every interface runs the anchored model through this."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,29 +19,30 @@ class Analysis(NamedTuple):
     step_scores: list[float]
 
 
-def analyse(
-    network: AnchoredNetwork,
-    featurizer: Featurizer,
-    sentences: Sequence[Sentence],
-    beam: int,
-    n_best: int = 1,
-) -> list[list[Analysis]]:
-    """Return one to *n_best* analyses of each sentence, best first."""
-    worded = [sentence for sentence in sentences if sentence.tokens]
-    found: list[list[Hypothesis]] = []
-    if worded:
-        device = network.encoder.pieces.device
-        source = Source(*(tensor.to(device) for tensor in featurizer.source(worded)))
-        found = search(network, source, max(beam, n_best), n_best)
-    pending = iter(found)
-    results = []
-    for sentence in sentences:
-        hypotheses = next(pending) if sentence.tokens else []
-        shares = beam_shares(hypotheses)
-        analyses = [_unfold(h, shares, sentence, featurizer) for h in hypotheses[:n_best]]
-        error = "the model gave no finite score" if sentence.tokens else sentence.error
-        results.append(analyses or [Analysis(Graph(text=sentence.text, error=error), [], [])])
-    return results
+class AnchoredEngine:
+    def __init__(self, network: AnchoredNetwork, featurizer: Featurizer) -> None:
+        self._network, self._featurizer = network, featurizer
+        self.sentence = featurizer.sentence
+
+    def analyse(
+        self, sentences: Sequence[Sentence], beam: int, n_best: int = 1
+    ) -> list[list[Analysis]]:
+        """Return one to *n_best* analyses of each sentence, best first."""
+        worded = [sentence for sentence in sentences if sentence.tokens]
+        found: list[list[Hypothesis]] = []
+        if worded:
+            device = self._network.encoder.pieces.device
+            source = Source(*(tensor.to(device) for tensor in self._featurizer.source(worded)))
+            found = search(self._network, source, max(beam, n_best), n_best)
+        pending = iter(found)
+        results = []
+        for sentence in sentences:
+            hypotheses = next(pending) if sentence.tokens else []
+            shares = beam_shares(hypotheses)
+            analyses = [_unfold(h, shares, sentence, self._featurizer) for h in hypotheses[:n_best]]
+            error = "the model gave no finite score" if sentence.tokens else sentence.error
+            results.append(analyses or [Analysis(Graph(text=sentence.text, error=error), [], [])])
+        return results
 
 
 def _unfold(

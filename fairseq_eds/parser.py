@@ -1,17 +1,18 @@
 """The parser that ``fairseq_eds.load`` returns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import overload
+from typing import Any, overload
 
 import torch
 
-from fairseq_eds.engine import analyse
+from fairseq_eds.batching import batches
+from fairseq_eds.engine import AnchoredEngine
 from fairseq_eds.errors import Error
-from fairseq_eds.features import Featurizer, Sentence
+from fairseq_eds.features import Featurizer
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import chunks
-from fairseq_eds.storage.stored import StoredModel
+from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 from fairseq_eds.text.sentences import split_sentences
 
 DEFAULT_BEAM = 5
@@ -29,10 +30,9 @@ class Parser:
     A sentence past the length limit gives a graph without nodes, whose ``error`` says so.
     """
 
-    def __init__(self, model: StoredModel, device: str | None = None) -> None:
+    def __init__(self, model: StoredModel | StoredSequenceModel, device: str | None = None) -> None:
         self.device = _choose_device(device)
-        self._network = model.network().to(self.device)
-        self._featurizer = Featurizer(model.resources)
+        self._engine = _engine(model, self.device)
 
     @overload
     def parse(self, sentences: str, *, beam: int | None = None) -> Graph: ...  # type: ignore[overload-overlap]
@@ -76,25 +76,24 @@ class Parser:
         size = _BATCH_SIZES.get(self.device.type, _BATCH_SIZES["cpu"])
         size = size * _NARROW_BEAM // max(beam, n, _NARROW_BEAM)
         for window in chunks([texts] if isinstance(texts, str) else texts, WINDOW):
-            sentences = [self._featurizer.sentence(_checked(text)) for text in window]
+            sentences = [self._engine.sentence(_checked(text)) for text in window]
             results: list[list[Graph]] = [[] for _ in window]
-            for batch in _batches(sentences, size):
+            for batch in batches([sentence.size for sentence in sentences], size):
                 members = [sentences[position] for position in batch]
-                found = analyse(self._network, self._featurizer, members, beam, n)
+                found = self._engine.analyse(members, beam, n)
                 for position, analyses in zip(batch, found, strict=True):
                     results[position] = [analysis.graph for analysis in analyses]
             yield from results
 
 
-def _batches(sentences: Sequence[Sentence], size: int) -> Iterator[list[int]]:
-    """Yield positions of sentences of like length, longest first."""
-    sizes = [sentence.size for sentence in sentences]
-    order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
-    while order:
-        longest = sizes[order[0]]
-        batch = [p for p in order[: max(size // longest, 1)] if 2 * sizes[p] + 8 >= longest]
-        yield batch
-        order = order[len(batch) :]
+def _engine(model: StoredModel | StoredSequenceModel, device: torch.device) -> Any:
+    if isinstance(model, StoredModel):
+        return AnchoredEngine(model.network().to(device), Featurizer(model.resources))
+    # Only these models need fairseq, for its search.
+    from fairseq_eds.sequences.adapter import SequenceModel
+    from fairseq_eds.sequences.engine import SequenceEngine
+
+    return SequenceEngine(model.resources, [SequenceModel(model.network().to(device))])
 
 
 def _checked(text: object) -> str:

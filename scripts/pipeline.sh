@@ -3,22 +3,25 @@
 set -euo pipefail
 [[ $# == 2 ]] || { echo "usage: $0 TREEBANK RUN_FOLDER" >&2; exit 2; }
 treebank=$1 run=$2
-source "$(dirname "$0")/settings.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/settings.sh"
 task=("$run/data-bin" --user-dir fairseq_eds --task eds)
 
 grep -qs '"splits"' "$run/data-bin/prepared.json" ||
-    fairseq-eds prepare --treebank "$treebank" --bart "$BART" --out "$run/data-bin" $PREPARE_OPTIONS
+    fairseq-eds prepare --treebank "$treebank" --bart "$BART" --out "$run/data-bin" \
+        --notation "$NOTATION" $PREPARE_OPTIONS
 
-fairseq-train "${task[@]}" --arch anchored --save-dir "$run/checkpoints" \
+fairseq-train "${task[@]}" --arch "$ARCH" --save-dir "$run/checkpoints" \
     --max-epoch "$EPOCHS" --max-tokens "$MAX_TOKENS" --max-tokens-valid 4000 --lr "$LR" \
     --save-interval-updates "$SAVE_EVERY" --validate-interval-updates "$VALIDATE_EVERY" \
-    --keep-interval-updates 1 --no-epoch-checkpoints $TRAIN_OPTIONS >&2
+    --keep-interval-updates 1 --no-epoch-checkpoints --tensorboard-logdir "$run/curves" \
+    $RECIPE_OPTIONS $TRAIN_OPTIONS >&2
 
 for split in $SPLITS; do
-    fairseq-generate "${task[@]}" --path "$run/checkpoints/checkpoint_best.pt" \
+    fairseq-generate "${task[@]}" --path "$run/checkpoints/checkpoint_$CHECKPOINT.pt" \
         --gen-subset "$split" --beam "$BEAM" --max-tokens 4000 > "$run/$split.partial"
     mv "$run/$split.partial" "$run/$split.out"
     for metric in edm smatch; do
-        fairseq-eds score "$run/data-bin/$split.mrp" "$run/$split.out" --metric $metric
+        fairseq-eds score "$run/data-bin/$split.mrp" "$run/$split.out" \
+            --metric $metric --preset "$PRESET"
     done
 done

@@ -12,6 +12,16 @@ ROOT = Path(__file__).parents[1]
 INPUTS = ROOT / "tests/inputs"
 BIN = Path(sys.executable).parent
 TASK = ["--user-dir", "fairseq_eds", "--task", "eds"]
+TINY_BART = [
+    "--embed-dim",
+    "16",
+    "--layers",
+    "1",
+    "--attention-heads",
+    "2",
+    "--ffn-embed-dim",
+    "16",
+]
 TINY = [
     *("--decoder-embed-dim", "32", "--decoder-attention-heads", "2"),
     *("--decoder-ffn-embed-dim", "32", "--decoder-layers", "1", "--graph-layers", "1"),

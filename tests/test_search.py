@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from fairseq_eds.engine import analyse
+from fairseq_eds.engine import AnchoredEngine
 from fairseq_eds.features import Featurizer
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.networks import machine
@@ -47,7 +47,8 @@ def untrained(featurizer, seed, eagerness=0.0):
 
 
 def parse(network, featurizer, texts, beam, n_best=1):
-    return analyse(network, featurizer, list(map(featurizer.sentence, texts)), beam, n_best)
+    engine = AnchoredEngine(network, featurizer)
+    return engine.analyse(list(map(engine.sentence, texts)), beam, n_best)
 
 
 def greedy(network, featurizer, text):

@@ -107,11 +107,11 @@ def random_graph(chance, size, labels="abc", roles=("ARG1", "ARG2", "BV"), densi
 
 
 def write_bart(folder, seed=0):
-    """Write a BART folder with one narrow layer, whose subwords are bytes."""
+    """Write a BART folder with one narrow layer in each half, whose subwords are bytes."""
     import torch
     from safetensors.torch import save_file
 
-    from fairseq_eds.networks.bart import BartShape
+    from fairseq_eds.networks.whole_bart import WholeBartShape
 
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     alphabet = map(chr, [*printable, *range(256, 512 - len(printable))])
@@ -125,19 +125,21 @@ def write_bart(folder, seed=0):
         "model": {"type": "BPE", "vocab": {p: i for i, p in enumerate(pieces)}, "merges": []},
     }
     width = 32
-    shape = BartShape(len(pieces), 256, width, 1, 2, width)
+    shape = WholeBartShape(len(pieces), 256, width, 1, 2, width, 1, 2, width)
     chance = torch.Generator().manual_seed(seed)
-    weights = {
-        "shared.weight": torch.randn(len(pieces), width, generator=chance),
-        "encoder.embed_positions.weight": torch.randn(258, width, generator=chance) / 4,
-    }
-    for name in ["fc1", "fc2", *(f"self_attn.{part}_proj" for part in ("q", "k", "v", "out"))]:
-        weights[f"encoder.layers.0.{name}.weight"] = torch.randn(width, width, generator=chance) / 9
-        weights[f"encoder.layers.0.{name}.bias"] = torch.zeros(width)
-    norms = "layernorm_embedding", "layers.0.self_attn_layer_norm", "layers.0.final_layer_norm"
-    for name in norms:
-        weights[f"encoder.{name}.weight"] = torch.ones(width)
-        weights[f"encoder.{name}.bias"] = torch.zeros(width)
+    weights = {"shared.weight": torch.randn(len(pieces), width, generator=chance)}
+    for half, attentions in (("encoder", ["self"]), ("decoder", ["self", "encoder"])):
+        weights[f"{half}.embed_positions.weight"] = torch.randn(258, width, generator=chance) / 4
+        projections = [
+            f"{a}_attn.{part}_proj" for a in attentions for part in ("q", "k", "v", "out")
+        ]
+        for name in (f"{half}.layers.0.{name}" for name in ["fc1", "fc2", *projections]):
+            weights[f"{name}.weight"] = torch.randn(width, width, generator=chance) / 9
+            weights[f"{name}.bias"] = torch.zeros(width)
+        norms = [f"layers.0.{a}_attn_layer_norm" for a in attentions]
+        for name in ["layernorm_embedding", *norms, "layers.0.final_layer_norm"]:
+            weights[f"{half}.{name}.weight"] = torch.ones(width)
+            weights[f"{half}.{name}.bias"] = torch.zeros(width)
     folder.mkdir(parents=True, exist_ok=True)
     save_file(weights, folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps(asdict(shape)))

@@ -2,10 +2,13 @@
 
 import argparse
 import sys
+from pathlib import Path
 
-from fairseq_eds.errors import Error, describe
+from fairseq_eds.errors import Error, ErrorHandler, describe, reraise
 from fairseq_eds.files import STDIO
 from fairseq_eds.formats import WRITABLE
+from fairseq_eds.formats.streams import read_graphs
+from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import cores
 
 
@@ -28,6 +31,18 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)
+
+
+def natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
+
+
+def read_all(path: str, args: argparse.Namespace) -> list[Graph]:
+    """A treebank item without a readable MRS has no graph. A damaged file must not be scored."""
+    on_error: ErrorHandler = ErrorLog() if Path(path).is_dir() else reraise
+    return list(read_graphs(path, encoding=args.encoding, on_error=on_error, workers=args.workers))
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:

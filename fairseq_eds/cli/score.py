@@ -2,13 +2,10 @@
 
 import argparse
 import json
-from pathlib import Path
 
-from fairseq_eds.cli.common import ErrorLog, add_encoding, add_workers, report
-from fairseq_eds.errors import Error, ErrorHandler, reraise
+from fairseq_eds.cli.common import add_encoding, add_workers, read_all, report
+from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name
-from fairseq_eds.formats.streams import read_graphs
-from fairseq_eds.graph import Graph
 from fairseq_eds.metrics.edm import PRESETS
 from fairseq_eds.metrics.pairing import pair
 from fairseq_eds.metrics.scores import METRICS, score
@@ -31,15 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.gold == args.system == STDIO:
         raise Error("only one of GOLD and SYSTEM can be standard input")
-
-    def read(path: str) -> list[Graph]:
-        # A treebank item without a readable MRS has no graph. A damaged file must not be scored.
-        on_error: ErrorHandler = ErrorLog() if Path(path).is_dir() else reraise
-        return list(
-            read_graphs(path, encoding=args.encoding, on_error=on_error, workers=args.workers)
-        )
-
-    golds, systems = read(args.gold), read(args.system)
+    golds, systems = read_all(args.gold, args), read_all(args.system, args)
     try:
         result = score(pair(golds, systems, report), args.metric, args.preset, args.workers)
     except Error as error:

@@ -21,8 +21,8 @@ HEADER, JOINER, FOOTER = "", "\n", ""
 
 _SYMBOLS = Escapes(r"[\s\x00-\x1f:,<(\[\]{}]|^[|#]")
 _IDS = Escapes(r"[\s\x00-\x1f{}(]")
-# The format has no comments, so a line that the parser refused says why in place of an id.
-_ERROR = "error:"
+# The format has no comments, so a line that the parser refused says why after its id.
+_FAILURE = re.compile(r"(?:(?P<id>.+?):)??error:(?P<cause>.*)", re.DOTALL)
 
 _SYMBOL = r"[^\s:,<(\[\]{}]++"
 # PyDelphin leaves quotes and backslashes in a constant unescaped, hence the second form.
@@ -62,8 +62,8 @@ def decode(source: str) -> Graph:
         position = match.end()
     if source[position:].strip() != "}":
         raise _unexpected(source, position, "a node or '}'", graph_id)
-    if graph_id and graph_id.startswith(_ERROR) and not nodes:
-        return Graph(error=graph_id.removeprefix(_ERROR).replace("_", " "))
+    if not nodes and (failure := _FAILURE.fullmatch(graph_id or "")):
+        return Graph(id=failure["id"], error=failure["cause"].replace("_", " "))
     return assemble(nodes, edges, opening["top"], graph_id)
 
 
@@ -75,7 +75,9 @@ def encode(graph: Graph, one_line: bool = False) -> str:
         for name, node, edges in zip(names, graph.nodes, graph.outgoing(), strict=True)
     ]
     body = ("" if one_line else "\n").join([*lines, "}"])
-    heading = _ERROR + graph.error.replace(" ", "_") if graph.error else graph.id
+    heading = ":".join(
+        filter(None, [graph.id, graph.error and f"error:{graph.error.replace(' ', '_')}"])
+    )
     return f"#{_IDS.apply(heading)}" + (" " if one_line else "\n") + body if heading else body
 
 

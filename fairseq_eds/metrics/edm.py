@@ -36,9 +36,13 @@ PRESETS = {
 
 def count(gold: Graph, system: Graph, preset: Preset = PRESETS["default"]) -> dict[str, Counts]:
     """Return the counts for each of ``KINDS``."""
-    gold_places, system_places = _places(gold, system, preset.spans)
-    expected, found = tuples(gold, gold_places, preset), tuples(system, system_places, preset)
+    expected, found = both_tuples(gold, system, preset)
     return {kind: Counts.of(found[kind], expected[kind]) for kind in KINDS}
+
+
+def both_tuples(gold: Graph, system: Graph, preset: Preset) -> list[dict[str, Counter]]:
+    places = _places(gold, system, preset.spans)
+    return [tuples(*side, preset) for side in zip((gold, system), places, strict=True)]
 
 
 def tuples(graph: Graph, places: list[tuple], preset: Preset) -> dict[str, Counter]:

@@ -69,7 +69,7 @@ def score(
         raise Error(f"{metric} has no preset {preset}; choose from {', '.join(presets)}")
     settings = edm.PRESETS[preset]
     if metric == "smatch":
-        found = ordered_map(partial(_smatch, settings.lemmas), pairs, workers)
+        found = ordered_map(partial(smatch_counts, settings.lemmas), pairs, workers)
         return Score(metric, preset, len(pairs), {"triples": sum(found, Counts())}, ("triples",))
     totals = dict.fromkeys(edm.KINDS, Counts())
     for gold, system in pairs:
@@ -78,7 +78,7 @@ def score(
     return Score(metric, preset, len(pairs), totals, settings.counted, settings.micro)
 
 
-def _smatch(lemmas: bool, pair: tuple[Graph, Graph]) -> Counts:
+def smatch_counts(lemmas: bool, pair: tuple[Graph, Graph]) -> Counts:
     from fairseq_eds.metrics import smatch  # SciPy is slow to import, and EDM does without.
 
     try:

@@ -81,6 +81,16 @@ class RelationBias(nn.Module):
         return sum(others, first)
 
 
+def extended(buffer: Tensor, length: int, new: Tensor) -> Tensor:
+    """Put *new* after *length* entries of the last axis but one, in a larger buffer if need be."""
+    total = length + new.shape[-2]
+    if total > buffer.shape[-2]:
+        old, buffer = buffer, new.new_empty(*new.shape[:-2], 2 * total, new.shape[-1])
+        buffer[..., :length, :] = old[..., :length, :]
+    buffer[..., length:total, :] = new
+    return buffer
+
+
 class Cache:
     """Tensors that grow along their second-to-last axis, without a copy at each step."""
 
@@ -100,12 +110,7 @@ class Cache:
             self._entries[key] = new, new.shape[-2]
             return new
         buffer, length = self._entries[key]
-        total = length + new.shape[-2]
-        if total > buffer.shape[-2]:
-            buffer = new.new_empty(*new.shape[:-2], 2 * total, new.shape[-1])
-            buffer[..., :length, :] = self[key]
-        buffer[..., length:total, :] = new
-        self._entries[key] = buffer, total
+        self._entries[key] = extended(buffer, length, new), length + new.shape[-2]
         return self[key]
 
     def keep(self, rows: Tensor) -> None:

@@ -64,8 +64,8 @@ class Lstm(SequenceNetwork):
             "start": self.bridge(ends).tanh(),
         }
 
-    def decode(self, previous: Tensor, memory: Memory, state: State) -> Tensor:
-        sentences = len(memory["real"])
+    def decode(self, previous: Tensor, memory: Memory, state: State | None) -> Tensor:
+        sentences, state = len(memory["real"]), {} if state is None else state
         if not state:
             state["cells"] = memory["start"].repeat_interleave(len(previous) // sentences, 0)
             state["fed"] = torch.zeros_like(state["cells"][:, 0].chunk(2, 1)[0])

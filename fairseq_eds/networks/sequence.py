@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-# Each tensor has one row for each sentence.
+# Each tensor has one row for each sentence. A decoder may add its own.
 Memory = dict[str, Tensor]
 # Each tensor has one row for each hypothesis.
 State = dict[str, Tensor]
@@ -27,12 +27,13 @@ class SequenceNetwork(nn.Module):
     def encode(self, source: Tensor) -> Memory:
         raise NotImplementedError
 
-    def decode(self, previous: Tensor, memory: Memory, state: State) -> Tensor:
+    def decode(self, previous: Tensor, memory: Memory, state: State | None) -> Tensor:
         """Return logits [B * beam, T, outputs] after *previous* [B * beam, T], and update *state*.
 
         A target begins after EOS. The hypotheses of one sentence are neighbours.
+        Without a *state*, *previous* holds one whole target for each sentence.
         """
         raise NotImplementedError
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
-        return self.decode(previous, self.encode(source), {})
+        return self.decode(previous, self.encode(source), None)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_eds.networks.bart import POSITION_OFFSET, BartEncoder, BartShape
-from fairseq_eds.networks.layers import Dropout, attend, split_heads
+from fairseq_eds.networks.layers import Dropout, attend, extended, split_heads
 from fairseq_eds.networks.sequence import Memory, SequenceNetwork, State
 from fairseq_eds.text.subwords import BOS, PAD
 
@@ -42,20 +42,21 @@ class BartDecoderLayer(nn.Module):
     def remember(self, words: Tensor) -> Tensor:
         return torch.stack(split_heads(self.memory(words), 2, self.heads), 1)
 
-    def forward(self, x: Tensor, memory: Memory, state: State) -> Tensor:
+    def forward(self, x: Tensor, memory: Memory, visible: Tensor | None) -> Tensor:
         query, key, value = split_heads(self.inputs(x), 3, self.heads)
-        if self.name in state:
-            state[self.name] = torch.cat([state[self.name], torch.stack([key, value], 1)], 3)
-            mixed = attend(query, state[self.name][:, 0], state[self.name][:, 1], None)
-        else:
-            if not self.training:
-                state[self.name] = torch.stack([key, value], 1)
+        if visible is None:
             mixed = attend(query, key, value, None, causal=True)
+        else:
+            past = _append(
+                memory, f"past of {self.name}", torch.stack([key, value], 1), visible.shape[2]
+            )
+            mixed = attend(query, past[:, 0], past[:, 1], visible[:, None])
         x = self.self_attn_layer_norm(x + self.dropout(self.output(mixed)))
-        # The hypotheses of a sentence read its memory together, so that none needs a copy.
-        queries = self.query(x).view(len(memory["real"]), -1, x.shape[2])
-        [query], (key, value) = split_heads(queries, 1, self.heads), memory[self.name].unbind(1)
-        mixed = attend(query, key, value, memory["real"][:, None, None]).reshape(x.shape)
+        [query], (key, value) = (
+            split_heads(self.query(x), 1, self.heads),
+            memory[self.name].unbind(1),
+        )
+        mixed = attend(query, key, value, memory["real"][:, None, None])
         x = self.encoder_attn_layer_norm(x + self.dropout(self.context(mixed)))
         return self.final_layer_norm(x + self.dropout(self.fc2(functional.gelu(self.fc1(x)))))
 
@@ -75,18 +76,23 @@ class BartDecoder(nn.Module):
         layers = (layer for layer in self.layers if isinstance(layer, BartDecoderLayer))
         return {layer.name: layer.remember(words) for layer in layers}
 
-    def forward(self, previous: Tensor, table: Tensor, memory: Memory, state: State) -> Tensor:
-        """BART begins with EOS and BOS. The BOS is put in here, and never predicted."""
-        done = state["layer 0"].shape[3] if state else 0
+    def forward(
+        self, previous: Tensor, table: Tensor, memory: Memory, state: State | None
+    ) -> Tensor:
+        sentences = len(memory["real"])
+        beam = len(previous) // sentences
+        done = state["visible"].shape[1] // beam if state else 0
         if not done:
+            # BART begins with EOS and BOS. The BOS is put in here, and never predicted.
             first, rest = previous[:, :1], previous[:, 1:]
             previous = torch.cat([first, torch.full_like(first, BOS), rest], 1)
-        positions = self.positions[POSITION_OFFSET + done :][: previous.shape[1]]
-        x = self.dropout(
-            self.layernorm_embedding(functional.embedding(previous, table) + positions)
-        )
+        steps = previous.shape[1]
+        x = functional.embedding(previous, table) + self.positions[POSITION_OFFSET + done :][:steps]
+        x = self.dropout(self.layernorm_embedding(x)).view(sentences, beam * steps, -1)
+        visible = None if state is None else _extend(state, previous, beam)
         for layer in self.layers:
-            x = layer(x, memory, state)
+            x = layer(x, memory, visible)
+        x = x.view(len(previous), steps, -1)
         return functional.linear(x if done else x[:, 1:], table)
 
 
@@ -128,5 +134,25 @@ class WholeBart(SequenceNetwork):
         vectors = tuned.where(slots[..., None] >= 0, self.encoder.pieces[source])
         return self.decoder.remember(self.encoder.contextualize(vectors, real)) | {"real": real}
 
-    def decode(self, previous: Tensor, memory: Memory, state: State) -> Tensor:
+    def decode(self, previous: Tensor, memory: Memory, state: State | None) -> Tensor:
         return self.decoder(previous, self.tuned[: len(self.outputs)], memory, state)
+
+
+def _extend(state: State, previous: Tensor, beam: int) -> Tensor:
+    """Return which keys each new step sees, as [B, beam * steps, K].
+
+    A sentence keeps the keys of all its hypotheses side by side, and each hypothesis marks its
+    own. So reordering the beam moves only the marks.
+    """
+    rows, steps = previous.shape
+    square = torch.ones(steps, steps, dtype=torch.bool, device=previous.device)
+    new = torch.block_diag(*[square.tril()] * beam).view(beam, steps, -1).repeat(rows // beam, 1, 1)
+    old = [state["visible"][:, None].expand(-1, steps, -1)] if state else []
+    visible = torch.cat([*old, new], 2)
+    state["visible"] = visible[:, -1]
+    return visible.view(rows // beam, beam * steps, -1)
+
+
+def _append(memory: Memory, name: str, new: Tensor, total: int) -> Tensor:
+    memory[name] = extended(memory.get(name, new), total - new.shape[-2], new)
+    return memory[name][..., :total, :]

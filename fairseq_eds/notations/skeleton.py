@@ -26,7 +26,7 @@ from fairseq_eds.text.tokens import spelling
 GENERIC_LABEL, GENERIC_ROLE = "generic", "ARG"
 
 _SURFACE = re.compile(r"[a-z](?:_[^_]*)?|/.+_u_unknown")
-_LABELS = Escapes(r"[\s()<>:]|^[_0-9-]|_$")
+_LABELS = Escapes(rf"[\s()<>:]|^[_0-9-]|_$|^{GENERIC_LABEL}$")
 _ROLES = Escapes(r"[\s()<>:]|-(?=of$)")
 
 

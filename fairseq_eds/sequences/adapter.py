@@ -1,7 +1,7 @@
 """A sequence network as the encoder and decoder that fairseq's search and criterions expect."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -14,7 +14,7 @@ Autocast = Callable[[torch.device], AbstractContextManager]
 
 
 class SequenceModel(BaseFairseqModel):
-    def __init__(self, network: SequenceNetwork, autocast: Autocast) -> None:
+    def __init__(self, network: SequenceNetwork, autocast: Autocast = nullcontext) -> None:
         super().__init__()
         self.network, self.autocast = network, autocast
         self.encoder, self.decoder = _Encoder(network.encode), _Decoder(network.decode)

@@ -8,6 +8,7 @@ import torch
 from fairseq.data import Dictionary, data_utils
 from fairseq.tasks import FairseqTask
 
+from fairseq_eds.batching import batches
 from fairseq_eds.errors import TooLongError
 from fairseq_eds.graph import Graph
 from fairseq_eds.notations import Mended, find_notation
@@ -17,6 +18,9 @@ from fairseq_eds.sequences.adapter import SequenceModel
 from fairseq_eds.sequences.dictionary import Codec
 from fairseq_eds.text.subwords import EOS, PAD, SPECIALS, Subwords
 from fairseq_eds.text.tokens import tokenize
+
+# Source subwords times the beam. Each brings some 300 kB of BART-base's keys and values.
+_BATCH_SIZES = {"cpu": 2000, "cuda": 10_000}
 
 
 class Sentence(NamedTuple):
@@ -68,7 +72,12 @@ class SequenceEngine:
     ) -> list[list[Analysis]]:
         """*options* are further settings of fairseq-generate."""
         sources = [torch.tensor(sentence.pieces) for sentence in sentences if sentence.pieces]
-        found = iter(self._search(sources, max(beam, n_best), options) if sources else ())
+        beam, searched = max(beam, n_best), {}
+        budget = _BATCH_SIZES["cuda" if self._network.outputs.is_cuda else "cpu"] // beam
+        for batch in batches([len(source) for source in sources], budget):
+            hypotheses = self._search([sources[position] for position in batch], beam, options)
+            searched.update(zip(batch, hypotheses, strict=True))
+        found = (searched[position] for position in range(len(sources)))
         results = []
         for text, pieces, error in sentences:
             analyses = [self._unfold(h, text) for h in next(found)[:n_best]] if pieces else []

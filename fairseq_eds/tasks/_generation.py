@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from fairseq.data import Dictionary
 
-from fairseq_eds.engine import analyse
+from fairseq_eds.engine import AnchoredEngine
 from fairseq_eds.errors import Error
 from fairseq_eds.features import Featurizer
 from fairseq_eds.formats import eds
@@ -109,11 +109,11 @@ class AnchoredGenerator:
             raise Error("the anchored search takes one model, not an ensemble")
         if options.get("sampling"):
             raise Error("the anchored search has no --sampling")
-        self._featurizer, self._dictionary = featurizer, dictionary
-        self._network, self._widths = models[0].network, (options["beam"], options["nbest"])
+        self._engine, self._dictionary = AnchoredEngine(models[0].network, featurizer), dictionary
+        self._widths = options["beam"], options["nbest"]
 
     def __call__(self, texts: list[str]) -> list[list[Output]]:
-        sentences = [self._featurizer.sentence(text) for text in texts]
+        sentences = [self._engine.sentence(text) for text in texts]
         # A pointer can go further than any in the training data, and is then a new symbol.
         encode = self._dictionary.encode_line
         return [
@@ -121,7 +121,7 @@ class AnchoredGenerator:
                 Output(g, encode(write_steps(steps)), scores, g.score or 0.0)
                 for g, steps, scores in best
             ]
-            for best in analyse(self._network, self._featurizer, sentences, *self._widths)
+            for best in self._engine.analyse(sentences, *self._widths)
         ]
 
 

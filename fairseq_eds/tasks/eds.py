@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -82,6 +83,8 @@ class EdsTask(LegacyFairseqTask):
             args.maximize_best_checkpoint_metric = True
         # Flattened, the pretrained weights would lose their own learning rate.
         args.fp16_no_flatten_grads = True
+        if getattr(args, "wandb_project", None) and not find_spec("wandb"):
+            sys.exit("--wandb-project needs Weights & Biases: pip install wandb")
         if args.bf16 and hasattr(args, "precision"):
             args.bf16, args.precision = False, "bf16"
 

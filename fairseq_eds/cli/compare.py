@@ -1,0 +1,63 @@
+"""Compare several systems against one gold, with intervals, a paired test and their errors."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from fairseq_eds.cli.common import add_encoding, add_workers, natural, positive, read_all, report
+from fairseq_eds.errors import Error
+from fairseq_eds.files import STDIO, display_name
+from fairseq_eds.metrics.pairing import pair
+
+EXAMPLE = "fairseq-eds compare data-bin/valid.mrp penman=a/valid.out dfs=b/valid.out --preset chong"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="a graph file, a profile folder, or -")
+    parser.add_argument(
+        "systems",
+        nargs="+",
+        metavar="[NAME=]SYSTEM",
+        help="likewise, or fairseq-generate's output; the others are tested against the first",
+    )
+    parser.add_argument(
+        "--preset", choices=["default", "chong"], default="default", help="as in score"
+    )
+    parser.add_argument(
+        "--samples", type=positive, default=1000, metavar="N", help="to draw (default: 1000)"
+    )
+    parser.add_argument("--seed", type=natural, default=1, metavar="N", help="default: 1")
+    parser.add_argument(
+        "--errors", type=natural, default=10, metavar="N", help="to list (default: 10)"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_encoding(parser)
+    add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from fairseq_eds.metrics.comparison import compare
+    from fairseq_eds.metrics.tables import comparison_text
+
+    paths = dict(map(_name_and_path, args.systems))
+    if len(paths) < len(args.systems):
+        raise Error("two systems have the same name; give each its own, as in NAME=SYSTEM")
+    if [args.gold, *paths.values()].count(STDIO) > 1:
+        raise Error("only one of the inputs can be standard input")
+    golds, systems = read_all(args.gold, args), {}
+    for name, path in paths.items():
+        graphs = read_all(path, args)
+        try:
+            systems[name] = pair(golds, graphs, lambda note, name=name: report(f"{name}: {note}"))  # type: ignore[misc]
+        except Error as error:
+            raise Error(f"{display_name(args.gold)} and {display_name(path)}: {error}") from None
+    result = compare(systems, args.preset, args.samples, args.seed, args.errors, args.workers)
+    print(json.dumps(asdict(result)) if args.json else comparison_text(result))
+    return 0
+
+
+def _name_and_path(argument: str) -> tuple[str, str]:
+    name, _, path = argument.partition("=")
+    is_named = name and path and not Path(argument).exists()
+    return (name, path) if is_named else (display_name(argument), argument)

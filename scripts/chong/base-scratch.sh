@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# BART-base from scratch.
+START=--from-scratch
+source "$(dirname "$0")/settings.sh"
+source "$(dirname "$0")/../pipeline.sh"
