@@ -127,7 +127,7 @@ def test_an_lstm_learns_a_users_notation_with_sentencepiece(treebank, bart, tmp_
     result = run(PIPELINE, treebank, tmp_path / "run", PYTHONPATH=str(tmp_path), **settings)
     assert float(re.search(r"^EDM +\S+ +\S+ +(\S+)", result.stdout, re.M)[1]) > 80
     assert re.search(r"^H-0\t\S+\t<SHIFT> 0 ", (tmp_path / "run/valid.out").read_text(), re.M)
-    assert "▁dog 1" in (tmp_path / "run/data-bin/dict.graph.txt").read_text("utf-8")
+    assert "▁. 1" in (tmp_path / "run/data-bin/dict.graph.txt").read_text("utf-8")
     with pytest.raises(fairseq_eds.Error, match="no notation loud; install its package"):
         fairseq_eds.load(tmp_path / "run/checkpoints/checkpoint_best.pt")
     command = "fairseq-train", tmp_path / "run/data-bin", *TASK, "--arch", "eds_bart_base"

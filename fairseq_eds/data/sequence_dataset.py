@@ -37,7 +37,7 @@ class SequenceDataset(TextDataset):
         self._sources = [codec.source(self.text(i))[:max_length] for i in range(len(self))]
         self._targets = [targets[i][:max_length] for i in range(len(self))]
         pairs = zip(self._sources, self._targets, strict=True)
-        self.sizes = np.array([max(map(len, pair)) for pair in pairs])
+        self.sizes = np.array([max(len(source), len(target)) for source, target in pairs])
 
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:

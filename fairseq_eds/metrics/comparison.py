@@ -76,13 +76,15 @@ def compare(
         counts, all_mistakes = np.array(rows, float), Counter[str]()
         for each in found:
             all_mistakes.update(each)
-        p_values = [] if first is None else paired_p_values(first, counts, measure, samples, seed)
+        p_values = (
+            np.empty(0) if first is None else paired_p_values(first, counts, measure, samples, seed)
+        )
         first = counts if first is None else first
         report = SystemReport(
             name,
             _by_column(measure(counts.sum(0))),
             _by_column(bootstrap_intervals(counts, measure, samples, seed)),
-            _by_column(np.array(p_values)),
+            _by_column(p_values),
             {group: float(measure(counts[members].sum(0))[0]) for group, members in groups.items()},
             sum(bool(gold.nodes) and not system.nodes for gold, system in pairs),
             dict(all_mistakes.most_common(errors)),

@@ -72,7 +72,8 @@ class SequenceEngine:
     ) -> list[list[Analysis]]:
         """*options* are further settings of fairseq-generate."""
         sources = [torch.tensor(sentence.pieces) for sentence in sentences if sentence.pieces]
-        beam, searched = max(beam, n_best), {}
+        beam = max(beam, n_best)
+        searched: dict[int, list[dict]] = {}
         budget = _BATCH_SIZES["cuda" if self._network.outputs.is_cuda else "cpu"] // beam
         for batch in batches([len(source) for source in sources], budget):
             hypotheses = self._search([sources[position] for position in batch], beam, options)

@@ -16,7 +16,8 @@ def moses_tokens(text: str) -> tuple[Token, ...]:
     >>> [(token.start, token.form) for token in moses_tokens("It isn't.")]
     [(0, 'It'), (3, 'isn'), (6, "'t"), (8, '.')]
     """
-    tokens, end = [], 0
+    tokens: list[Token] = []
+    end = 0
     for form in _tokenizer().tokenize(text, escape=False):
         # Moses deletes control characters, and a token that had one is not found.
         if (start := text.find(form, end)) >= 0:
