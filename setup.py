@@ -23,6 +23,6 @@ setup(
         "fairseq": f"{PACKED}/fairseq",
         "fairseq_cli": f"{PACKED}/fairseq_cli",
     },
-    package_data={"": ["*.yaml", "*.safetensors", "*.md", "LICENSE", "py.typed"]},
+    package_data={"": ["*.yaml", "*.safetensors", "*.md", "*.gz", "LICENSE*", "py.typed"]},
     include_package_data=False,
 )

@@ -1,14 +1,20 @@
 """The graph that every format, notation and metric shares."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from fairseq_eds.errors import Error
+
 if TYPE_CHECKING:
     import penman
-    from delphin.eds import EDS
+    from delphin import eds
+
+    from fairseq_eds.drs.clauses import Clause
 
 Span = tuple[int, int]
+
+# The frameworks. A DRS in clauses and one in Simplified Box Notation are different graphs.
+EDS, DRS, SBN = "eds", "drs", "sbn"
 
 
 @dataclass(slots=True)
@@ -16,6 +22,7 @@ class Node:
     """A predicate, anchored at ``text[span[0]:span[1]]``.
 
     *name* is the node's identifier in a file. Like *confidence*, it takes no part in equality.
+    A clause of a DRS can be aligned to *other_spans* as well.
     """
 
     label: str
@@ -25,6 +32,7 @@ class Node:
     properties: dict[str, str] = field(default_factory=dict)
     name: str | None = field(default=None, compare=False)
     confidence: float | None = field(default=None, compare=False)
+    other_spans: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -53,6 +61,7 @@ class Graph:
     offset: int | None = None
     error: str | None = None
     score: float | None = field(default=None, compare=False)
+    framework: str = EDS
 
     def outgoing(self) -> list[list[Edge]]:
         """Return each node's edges."""
@@ -62,46 +71,48 @@ class Graph:
         return edges
 
     def problems(self) -> list[str]:
-        """Return the reasons why this is no valid EDS, if there are any.
+        """Return the reasons why this is no valid EDS or well-formed DRS, if there are any.
 
         >>> Graph([Node("_rain_v_1", (3, 8))], top=0, text="It").problems()
         ['the span 3:8 of _rain_v_1 is not within the text']
         """
-        positions = range(len(self.nodes))
-        found = [
-            f"an edge {edge.role} does not join two nodes"
-            for edge in self.edges
-            if edge.source not in positions or edge.target not in positions
-        ]
-        roles = Counter((edge.source, edge.role) for edge in self.edges)
-        found += [f"node {node} has {role} twice" for (node, role), n in roles.items() if n > 1]
-        limit = float("inf") if self.text is None else len(self.text)
-        found += [
-            f"the span {node.span[0]}:{node.span[1]} of {node.label} is not within the text"
-            for node in self.nodes
-            if node.span and not 0 <= node.span[0] <= node.span[1] <= limit
-        ]
-        if self.top is not None and self.top not in positions:
-            found.append("the top is not a node")
-        return found
+        from fairseq_eds.validity import problems
 
-    def encode(self, format: str = "eds") -> str:
-        """Return the graph as ``eds``, ``eds-json``, ``penman`` or ``mrp``."""
+        return problems(self)
+
+    def encode(self, format: str | None = None) -> str:
+        """Return the graph in one of its framework's formats; by default, in the first.
+
+        An EDS has ``eds``, ``eds-json``, ``penman`` and ``mrp``; a DRS, ``clauses`` or ``sbn``.
+        """
         from fairseq_eds.formats import writer
 
-        return writer(format).encode(self)
+        return writer(format, self.framework).encode(self)
 
-    def to_delphin(self) -> "EDS":
+    def clauses(self) -> list["Clause"]:
+        """Return the clauses of a DRS."""
+        from fairseq_eds.drs.clauses import to_clauses
+
+        self._need(DRS)
+        return to_clauses(self)
+
+    def to_delphin(self) -> "eds.EDS":
         """Return the graph as PyDelphin's ``EDS``."""
         from fairseq_eds.formats.pydelphin import to_eds
 
+        self._need(EDS)
         return to_eds(self)
 
     def to_penman(self) -> "penman.Graph":
         """Return the graph as penman's ``Graph``."""
         from fairseq_eds.formats.penman import to_graph
 
+        self._need(EDS)
         return to_graph(self)
+
+    def _need(self, framework: str) -> None:
+        if self.framework != framework:
+            raise Error(f"this graph is {self.framework.upper()}, not {framework.upper()}")
 
     def __str__(self) -> str:
         return self.encode()

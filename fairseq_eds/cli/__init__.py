@@ -12,7 +12,7 @@ from fairseq_eds import __version__
 from fairseq_eds.cli.common import report
 from fairseq_eds.errors import Error, describe
 
-COMMANDS = ("parse", "convert", "score", "compare", "prepare", "search", "export")
+COMMANDS = ("parse", "convert", "check", "score", "compare", "prepare", "search", "export")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

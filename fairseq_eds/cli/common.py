@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from fairseq_eds.drs.signature import RELEASES
 from fairseq_eds.errors import Error, ErrorHandler, describe, reraise
 from fairseq_eds.files import STDIO
 from fairseq_eds.formats import WRITABLE
@@ -61,6 +62,14 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_release(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--release",
+        choices=RELEASES,
+        help="whose rules make clauses well-formed (default: told from the operators)",
+    )
+
+
 def add_bart(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--bart", metavar="DIR", help="a folder with BART's files (default: the Hugging Face cache)"
@@ -68,7 +77,9 @@ def add_bart(parser: argparse.ArgumentParser) -> None:
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--to", choices=WRITABLE, default="eds", help="format (default: eds)")
+    parser.add_argument(
+        "--to", choices=WRITABLE, help="format (default: eds, or for a DRS its own)"
+    )
     parser.add_argument(
         "-o", "--output", default=STDIO, metavar="FILE", help="default: standard output"
     )

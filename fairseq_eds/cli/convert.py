@@ -9,7 +9,7 @@ from fairseq_eds.files import is_among, writing
 from fairseq_eds.formats import READABLE
 from fairseq_eds.formats.names import roles_by_node
 from fairseq_eds.formats.streams import GraphWriter, read_as
-from fairseq_eds.graph import Graph
+from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.text.markup import strip_markup
 
 EXAMPLE = "fairseq-eds convert erg/tsdb/gold/mrs --to mrp > mrs.mrp"
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if errors.count else 0
 
 
-def _converted(format: str, without_markup: bool, graph: Graph) -> Graph:
-    if format == "eds-json":
+def _converted(format: str | None, without_markup: bool, graph: Graph) -> Graph:
+    if format == "eds-json" and graph.framework == EDS:
         roles_by_node(graph)  # Refuse a repeated role while its place in the file is known.
     return strip_markup(graph) if without_markup else graph

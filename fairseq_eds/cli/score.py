@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from fairseq_eds.cli.common import add_encoding, add_workers, read_all, report
+from fairseq_eds.cli.common import add_encoding, add_release, add_workers, read_all, report
 from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name
 from fairseq_eds.metrics.edm import PRESETS
@@ -16,11 +16,12 @@ EXAMPLE = "fairseq-eds score data-bin/valid.mrp valid.out --metric smatch"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", metavar="GOLD", help="a graph file, a profile folder, or -")
     parser.add_argument("system", metavar="SYSTEM", help="likewise, or fairseq-generate's output")
-    parser.add_argument("--metric", choices=METRICS, default="edm", help="default: edm")
+    parser.add_argument("--metric", choices=METRICS, help="default: edm, or counter for a DRS")
     parser.add_argument(
         "--preset", choices=list(PRESETS), default="default", help="count as another scorer does"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_release(parser)
     add_encoding(parser)
     add_workers(parser)
 
@@ -30,7 +31,9 @@ def run(args: argparse.Namespace) -> int:
         raise Error("only one of GOLD and SYSTEM can be standard input")
     golds, systems = read_all(args.gold, args), read_all(args.system, args)
     try:
-        result = score(pair(golds, systems, report), args.metric, args.preset, args.workers)
+        result = score(
+            pair(golds, systems, report), args.metric, args.preset, args.workers, args.release
+        )
     except Error as error:
         raise Error(f"{display_name(args.gold)} and {display_name(args.system)}: {error}") from None
     print(json.dumps(result.to_dict()) if args.json else result)

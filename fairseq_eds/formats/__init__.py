@@ -8,8 +8,10 @@ from importlib import import_module
 from typing import Any
 
 from fairseq_eds.errors import Error
+from fairseq_eds.graph import DRS, EDS, SBN
 
-WRITABLE = ("eds", "eds-json", "penman", "mrp")
+FORMATS = {EDS: ("eds", "eds-json", "penman", "mrp"), DRS: ("clauses",), SBN: ("sbn",)}
+WRITABLE = tuple(name for names in FORMATS.values() for name in names)
 READABLE = (*WRITABLE, "simplemrs", "fairseq")
 
 
@@ -17,8 +19,14 @@ def reader(name: str) -> Any:
     return _module(name, READABLE, "read")
 
 
-def writer(name: str) -> Any:
-    return _module(name, WRITABLE, "write")
+def writer(name: str | None, framework: str | None = None) -> Any:
+    """Without a *name*, return the first format of the *framework*."""
+    own = FORMATS[framework or EDS]
+    module = _module(name or own[0], WRITABLE, "write")
+    if framework and name and name not in own:
+        choices = ", ".join(own)
+        raise Error(f"{framework.upper()} cannot be written as {name}; choose from {choices}")
+    return module
 
 
 def _module(name: str, choices: tuple[str, ...], verb: str) -> Any:

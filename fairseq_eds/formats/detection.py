@@ -4,8 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+CLAUSE = r'[a-z]\w*[ \t]+(?:[A-Z][\w-]+[ \t]+["a-z]|\S+[ \t]+"[nvar]\.\d\d")'
+_SBN = r'[^\s"({\[]+\.[nvarx]\.\d+\s|[A-Z]+ [<>]\d'
 _OPENINGS = {
     "fairseq": r"[STHDW]-\d+\t|\d{4}-\d\d-\d\d [\d:]+ \| ",
+    # A sentence before the tab may begin with anything.
+    "sbn": rf"p\d\d/d\d{{4}}\n|(?:[^\t\n]*\t)?(?:{_SBN})|[^\t\n]*\t%%%",
+    "clauses": rf"%|{CLAUSE}",
     "eds-json": r'\[\s*[{\]]|\{\s*".*"nodes"\s*:\s*\{|\{\n\s*"(?:top|nodes)"',
     "mrp": r'\{\s*"',
     "simplemrs": r"\[",

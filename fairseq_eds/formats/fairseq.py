@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fairseq_eds.errors import FormatError
-from fairseq_eds.formats import eds
+from fairseq_eds.formats import clauses, eds, sbn
+from fairseq_eds.formats.detection import CLAUSE
 from fairseq_eds.formats.records import Record
 from fairseq_eds.graph import Graph
 
@@ -35,4 +36,10 @@ def split(lines: Iterable[str]) -> Iterator[Record]:
 def decode(source: str) -> Graph:
     if not source:
         raise FormatError("this sentence has no D- line; the file may be cut short")
-    return eds.decode(source)
+    if re.match(r"#\S*\s*\{|\{(?!\S*\.[nvarx]\.)", source):
+        return eds.decode(source)
+    if re.match(f"% |{CLAUSE}", source):
+        return clauses.decode(source.replace(clauses.SEPARATOR, "\n"))
+    if re.match(r"%%%|\S+\.[nvarx]\.\d|[A-Z]+ [-+<>]\d", source):
+        return sbn.decode(source)
+    raise FormatError(f"this D- line holds no graph: {source[:40]!r}")

@@ -8,7 +8,7 @@ from typing import TextIO, TypeVar
 
 from fairseq_eds.errors import ErrorHandler, FormatError, InputError, reraise
 from fairseq_eds.files import STDIO, PathLike, display_name, read_lines
-from fairseq_eds.formats import READABLE, reader, writer
+from fairseq_eds.formats import FORMATS, READABLE, reader, writer
 from fairseq_eds.formats.detection import detect
 from fairseq_eds.formats.records import MAX_RECORD_CHARACTERS, Record
 from fairseq_eds.graph import Graph
@@ -73,24 +73,28 @@ def read_as(
 
 
 class GraphWriter:
-    """Write graphs one by one; ``finish`` ends the file."""
+    """Write graphs one by one; ``finish`` ends the file. The first may choose the format."""
 
-    def __init__(self, file: TextIO, format: str) -> None:
-        self._file, self._format, self._module = file, format, writer(format)
+    def __init__(self, file: TextIO, format: str | None) -> None:
+        self._file, self._format = file, format
+        writer(format)
         self.count = 0
 
     def write(self, graph: Graph) -> None:
+        self._format = self._format or FORMATS[graph.framework][0]
         if self._format == "mrp" and graph.id is None:
             graph = replace(graph, id=str(self.count + 1))  # MRP requires one.
-        before = self._module.JOINER if self.count else self._module.HEADER
-        self._file.write(f"{before}{self._module.encode(graph)}\n")
+        module = writer(self._format, graph.framework)
+        before = module.JOINER if self.count else module.HEADER
+        self._file.write(f"{before}{module.encode(graph)}\n")
         self.count += 1
 
     def finish(self) -> None:
-        self._file.write(("" if self.count else self._module.HEADER) + self._module.FOOTER)
+        module = writer(self._format)
+        self._file.write(("" if self.count else module.HEADER) + module.FOOTER)
 
 
-def write_graphs(graphs: Iterable[Graph], file: TextIO, format: str = "eds") -> None:
+def write_graphs(graphs: Iterable[Graph], file: TextIO, format: str | None = None) -> None:
     output = GraphWriter(file, format)
     for graph in graphs:
         output.write(graph)

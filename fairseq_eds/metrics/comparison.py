@@ -10,7 +10,7 @@ import numpy as np
 
 from fairseq_eds import __version__
 from fairseq_eds.errors import Error
-from fairseq_eds.graph import Graph
+from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.metrics import edm
 from fairseq_eds.metrics.mistakes import mistakes
 from fairseq_eds.metrics.scores import smatch_counts
@@ -64,6 +64,8 @@ def compare(
     workers: int = 1,
 ) -> Comparison:
     """Each system has one pair for each gold graph, in the same order."""
+    if any(gold.framework != EDS for pairs in systems.values() for gold, _ in pairs[:1]):
+        raise Error("compare takes EDS; use score for a DRS")
     settings = edm.PRESETS[preset]
     measure = partial(_scores, micro=settings.micro)
     unit, groups = _length_groups(list(systems.values()))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from fairseq_eds.errors import Error
-from fairseq_eds.graph import Graph
+from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.text.markup import strip_markup
 
 
@@ -14,6 +14,8 @@ def pair(
     """Pair by id where both sides have ids, and else by position. A missing graph is empty."""
     if not golds:
         raise Error("there is no gold graph")
+    if len(frameworks := {graph.framework.upper() for graph in (*golds, *systems)}) > 1:
+        raise Error(f"{' and '.join(sorted(frameworks))} cannot be compared")
     if _have_ids(golds) and _have_ids(systems) and not _merely_numbered(golds, systems):
         systems = _by_id(golds, systems, notify)
     elif len(golds) != len(systems):
@@ -21,7 +23,7 @@ def pair(
             f"{len(golds)} gold and {len(systems)} system graphs cannot be paired without ids"
         )
     pairs = [(_as_parsed(g, system), system) for g, system in zip(golds, systems, strict=True)]
-    if differing := sum(not _same_text(*both) for both in pairs):
+    if differing := sum(gold.framework == EDS and not _same_text(gold, s) for gold, s in pairs):
         notify(f"{differing} pairs have different sentences, so their spans may not compare")
     return pairs
 
@@ -58,7 +60,10 @@ def _by_id(
         notify(f"{missing} gold graphs have no system graph, and count as wholly missed")
     if extra := len(systems) - shared:
         notify(f"{extra} system graphs have no gold graph, and are not scored")
-    return [found.get(gold.id) or Graph(text=gold.text, id=gold.id) for gold in golds]
+    return [
+        found.get(gold.id) or Graph(text=gold.text, id=gold.id, framework=gold.framework)
+        for gold in golds
+    ]
 
 
 def _as_parsed(gold: Graph, system: Graph) -> Graph:

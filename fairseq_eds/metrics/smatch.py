@@ -4,11 +4,10 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
 from fairseq_eds.lexicon.labels import without_lemma
 from fairseq_eds.metrics.counts import Counts
-from fairseq_eds.metrics.matcher import Triples, best_match
+from fairseq_eds.metrics.matcher import Triples, exact_match
 
 
 def count(gold: Graph, system: Graph, lemmas: bool = True) -> Counts:
@@ -18,9 +17,7 @@ def count(gold: Graph, system: Graph, lemmas: bool = True) -> Counts:
     guess = np.array([[a.span == b.span for b in system.nodes] for a in gold.nodes], float)
     if guess.size:
         guess = guess * (1 + np.eye(*guess.shape) / 100)
-    matched, bound = best_match(expected, found, guess)
-    if matched < bound:
-        raise Error(f"Smatch ran out of time: between {matched} and {bound} triples match")
+    matched = exact_match(expected, found, guess).matched
     return Counts(matched, found.total(), expected.total())
 
 

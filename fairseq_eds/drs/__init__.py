@@ -1,0 +1,1 @@
+"""Discourse Representation Structures, as the Parallel Meaning Bank has them."""
