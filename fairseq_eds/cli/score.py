@@ -6,9 +6,8 @@ import json
 from fairseq_eds.cli.common import add_encoding, add_release, add_workers, read_all, report
 from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name
-from fairseq_eds.metrics.edm import PRESETS
 from fairseq_eds.metrics.pairing import pair
-from fairseq_eds.metrics.scores import METRICS, score
+from fairseq_eds.metrics.scores import METRICS, PRESETS, score
 
 EXAMPLE = "fairseq-eds score data-bin/valid.mrp valid.out --metric smatch"
 
@@ -18,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("system", metavar="SYSTEM", help="likewise, or fairseq-generate's output")
     parser.add_argument("--metric", choices=METRICS, help="default: edm, or counter for a DRS")
     parser.add_argument(
-        "--preset", choices=list(PRESETS), default="default", help="count as another scorer does"
+        "--preset", choices=PRESETS, default="default", help="count as another scorer does"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_release(parser)

@@ -17,6 +17,13 @@ from fairseq_eds.validity import release_of
 METRICS = ("edm", "smatch", "counter")
 _NAMES = {"edm": "EDM", "smatch": "Smatch", "counter": "Counter"}
 _METRICS_OF = {EDS: ("edm", "smatch"), DRS: ("counter",), SBN: ("smatch", "counter")}
+_PRESETS_OF = {
+    "edm": tuple(edm.PRESETS),
+    "smatch": ("default", "chong"),
+    "counter": ("default",),
+    SBN: ("default", "plain"),
+}
+PRESETS = (*edm.PRESETS, "plain")
 T = TypeVar("T")
 _SHARES = ("precision", "recall", "f1")
 
@@ -85,11 +92,11 @@ def score(
     if metric not in _METRICS_OF[framework]:
         choices = ", ".join(_METRICS_OF[framework])
         raise Error(f"there is no metric {metric} for {framework.upper()}; choose from {choices}")
-    presets = tuple(edm.PRESETS) if metric == "edm" else ("default", "chong")
-    if preset not in (presets := presets if framework == EDS else ("default",)):
+    presets = _PRESETS_OF[SBN if framework == SBN else metric]
+    if preset not in presets:
         raise Error(f"{metric} has no preset {preset}; choose from {', '.join(presets)}")
     if framework != EDS:
-        return _score_drss(pairs, release or release_of(gold for gold, _ in pairs), workers)
+        return _score_drss(pairs, preset, release or release_of(gold for gold, _ in pairs), workers)
     settings = edm.PRESETS[preset]
     if metric == "smatch":
         found = ordered_map(partial(smatch_counts, settings.lemmas), pairs, workers)
@@ -104,18 +111,24 @@ def smatch_counts(lemmas: bool, pair: tuple[Graph, Graph]) -> Counts:
     return _naming_the_item(partial(smatch.count, lemmas=lemmas), pair)
 
 
-def _score_drss(pairs: Sequence[tuple[Graph, Graph]], release: str | None, workers: int) -> Score:
+def _score_drss(
+    pairs: Sequence[tuple[Graph, Graph]], preset: str, release: str | None, workers: int
+) -> Score:
     from fairseq_eds.metrics import counter, sbn
 
     is_sbn = pairs[0][0].framework == SBN
-    count = sbn.count if is_sbn else partial(counter.count, release=release or "")
+    count = (
+        partial(sbn.count, plain=preset == "plain")
+        if is_sbn
+        else partial(counter.count, release=release or "")
+    )
     rows = list(ordered_map(partial(_naming_the_item, count), pairs, workers))
     totals = _totals(rows, rows[0])
     broken = totals.pop(counter.ILL_FORMED)
     if not is_sbn:
         return Score("counter", release or "", len(pairs), totals, counter.KINDS, ill_formed=broken)
     means = {share: fmean(getattr(row["triples"], share) for row in rows) for share in _SHARES}
-    return Score("smatch", SBN, len(pairs), totals, ("triples",), True, means, broken)
+    return Score("smatch", f"sbn-{preset}", len(pairs), totals, ("triples",), True, means, broken)
 
 
 def _naming_the_item(count: Callable[[Graph, Graph], T], pair: tuple[Graph, Graph]) -> T:
