@@ -11,6 +11,7 @@ from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.search import Hypothesis, search
 from fairseq_eds.networks.tensors import Source
 from fairseq_eds.notations.anchored import Step, repair_steps, to_graph
+from fairseq_eds.vocabulary import Vocabulary
 
 
 class Analysis(NamedTuple):
@@ -38,18 +39,22 @@ class AnchoredEngine:
         results = []
         for sentence in sentences:
             hypotheses = next(pending) if sentence.tokens else []
-            shares = beam_shares(hypotheses)
-            analyses = [_unfold(h, shares, sentence, self._featurizer) for h in hypotheses[:n_best]]
             error = "the model gave no finite score" if sentence.tokens else sentence.error
-            results.append(analyses or [Analysis(Graph(text=sentence.text, error=error), [], [])])
+            empty = Graph(
+                text=sentence.text, error=error, framework=self._featurizer.resources.framework
+            )
+            results.append(
+                self._analyses(hypotheses, sentence, n_best) or [Analysis(empty, [], [])]
+            )
         return results
 
+    def _analyses(self, hypotheses: list[Hypothesis], sentence: Sentence, n: int) -> list[Analysis]:
+        shares = beam_shares(hypotheses)
+        return [_unfold(h, shares, sentence, self._featurizer) for h in hypotheses[:n]]
 
-def _unfold(
-    hypothesis: Hypothesis, shares: Shares, sentence: Sentence, featurizer: Featurizer
-) -> Analysis:
-    vocabulary = featurizer.resources.vocabulary
-    steps = [
+
+def steps_of(hypothesis: Hypothesis, vocabulary: Vocabulary) -> list[Step]:
+    return [
         Step(
             hypothesis.ends[node],
             vocabulary.labels[label],
@@ -60,6 +65,12 @@ def _unfold(
         )
         for node, label in enumerate(hypothesis.labels)
     ]
+
+
+def _unfold(
+    hypothesis: Hypothesis, shares: Shares, sentence: Sentence, featurizer: Featurizer
+) -> Analysis:
+    steps = steps_of(hypothesis, featurizer.resources.vocabulary)
     repaired = repair_steps(steps, len(sentence.tokens))
     graph = to_graph(repaired, sentence.text, sentence.tokens, featurizer.resources.lexicon)
     graph.score = hypothesis.score

@@ -48,7 +48,7 @@ class Featurizer:
         self._key_beginnings = {key[:length] for key in keys for length in range(1, len(key))}
 
     def __reduce__(self) -> tuple[type, tuple[Resources]]:
-        return Featurizer, (self.resources,)
+        return type(self), (self.resources,)
 
     def sentence(self, text: str, use_cases: bool = True) -> Sentence:
         """A sentence that is too long comes back with an error, and without tokens."""
@@ -75,7 +75,12 @@ class Featurizer:
         arrays = np.array(windows), first, last, np.array(counts), licensed, phrases
         return Source(*map(torch.from_numpy, arrays))
 
-    def target(self, sentences: Sequence[Sentence], targets: Sequence[Sequence[Step]]) -> Target:
+    def target(
+        self,
+        sentences: Sequence[Sentence],
+        targets: Sequence[Sequence[Step]],
+        counted: Sequence[bool] = (),
+    ) -> Target:
         """What training never saw, and so the network cannot write, is left out."""
         graphs = []
         for sentence, steps in zip(sentences, targets, strict=True):
@@ -95,14 +100,31 @@ class Featurizer:
                         edges[row, self._roles[role], number] = target
                 if step.is_top:
                     tops[row] = number
-        return Target(*map(torch.from_numpy, (*nodes, edges, tops, np.array(counts))))
+        tensors = Target(*map(torch.from_numpy, (*nodes, edges, tops, np.array(counts))))
+        return self._add_values(tensors, sentences, graphs, counted)
+
+    def _add_values(
+        self,
+        target: Target,
+        sentences: Sequence[Sentence],
+        graphs: list[list[Step]],
+        counted: Sequence[bool],
+    ) -> Target:
+        """An EDS has none: its lexicon restores lemmas and constants without the network."""
+        return target
+
+    def _lexicon_labels(self, words: str, is_phrase: bool) -> set[str]:
+        return self.resources.lexicon.labels(words, is_phrase)
+
+    def _begins_phrase(self, words: str) -> bool:
+        return lookup_key(words) in self._key_beginnings
 
     def _mark_hints(self, tokens: list[Token], licensed: np.ndarray, phrases: np.ndarray) -> None:
         for begin, token in enumerate(tokens):
             if labels := self._licensed(token.form.lower()):
                 licensed[begin, labels] = True
             for end in range(begin + 1, min(begin + _MAX_PHRASE_TOKENS, len(tokens))):
-                if lookup_key(spelling(tokens[begin:end])) not in self._key_beginnings:
+                if not self._begins_phrase(spelling(tokens[begin:end])):
                     break
                 if labels := self._licensed(spelling(tokens[begin : end + 1]).lower(), True):
                     licensed[end, labels] = True
@@ -113,7 +135,7 @@ class Featurizer:
         # Keys ignore stops and dashes, so a word and the stop after it would pass for a phrase.
         if is_phrase and words[-1] in "+-.":
             return []
-        labels = self.resources.lexicon.labels(words, is_phrase)
+        labels = self._lexicon_labels(words, is_phrase)
         return [self._labels[label] for label in labels if label in self._labels]
 
 

@@ -7,9 +7,9 @@ from typing import Any, overload
 import torch
 
 from fairseq_eds.batching import batches
-from fairseq_eds.engine import AnchoredEngine
+from fairseq_eds.drs.engine import engine_for
+from fairseq_eds.drs.features import featurizer_for
 from fairseq_eds.errors import Error
-from fairseq_eds.features import Featurizer
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import chunks
 from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
@@ -31,6 +31,7 @@ class Parser:
     """
 
     def __init__(self, model: StoredModel | StoredSequenceModel, device: str | None = None) -> None:
+        self.framework = model.resources.framework
         self.device = _choose_device(device)
         self._engine = _engine(model, self.device)
 
@@ -88,7 +89,7 @@ class Parser:
 
 def _engine(model: StoredModel | StoredSequenceModel, device: torch.device) -> Any:
     if isinstance(model, StoredModel):
-        return AnchoredEngine(model.network().to(device), Featurizer(model.resources))
+        return engine_for(model.network().to(device), featurizer_for(model.resources))
     # Only these models need fairseq, for its search.
     from fairseq_eds.sequences.adapter import SequenceModel
     from fairseq_eds.sequences.engine import SequenceEngine

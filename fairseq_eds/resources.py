@@ -1,29 +1,34 @@
 """What a network needs beside its weights. Prepared data, checkpoints and exports all hold it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from fairseq_eds.graph import EDS
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.notations import ANCHORED
 from fairseq_eds.sequences.dictionary import SequenceDictionary
-from fairseq_eds.vocabulary import Vocabulary
+from fairseq_eds.vocabulary import Vocabulary, learn_vocabulary
 
 
 @dataclass
 class Resources:
     """*bart* names the pretrained model, and *tokenizer* is its ``tokenizer.json``.
 
-    *cases* has the usual capitals of words and names. The anchored notation has a *vocabulary*;
-    for any other that is empty, and there is a *dictionary*.
+    The anchored notation has a *vocabulary*, and *cases* with the usual capitals of words and
+    names. Any other has a *dictionary*. An EDS has a *lexicon*. Clauses have a *release*, and
+    *values* with how often each label on some words had each concept or constant.
     """
 
     bart: str
     tokenizer: str
-    vocabulary: Vocabulary
-    lexicon: Lexicon
-    cases: dict[str, str]
+    vocabulary: Vocabulary = field(default_factory=lambda: learn_vocabulary([]))
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    cases: dict[str, str] = field(default_factory=dict)
     notation: str = ANCHORED
     dictionary: SequenceDictionary | None = None
+    framework: str = EDS
+    release: str | None = None
+    values: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fairseq_eds.lexicon.labels import label_rank
 from fairseq_eds.notations.anchored import Step
@@ -16,6 +16,7 @@ class Vocabulary:
     """*labels* are in the notation's order, after the empty label that begins every graph.
 
     *repeats* says how often each label stood on one span, and *max_load* how densely nodes came.
+    In a DRS each label is of one of the *kinds*, and each of its roles has a *wanted* kind, or 0.
     """
 
     labels: list[str]
@@ -23,6 +24,8 @@ class Vocabulary:
     bundles: list[str]
     repeats: list[int]
     max_load: int
+    kinds: list[int] = field(default_factory=list)
+    wanted: list[list[int]] = field(default_factory=list)
 
 
 def learn_vocabulary(targets: Iterable[Sequence[Step]]) -> Vocabulary:

@@ -21,7 +21,7 @@ from tests.support import INPUTS, content, corpus
 def learn(graphs, grammar=None):
     learner = LexiconLearner()
     for graph in graphs:
-        for observation in make_example(graph).words:
+        for observation in make_example("anchored", "eds", None, graph).words:
             learner.observe(*observation)
     return learner.lexicon(grammar or Grammar())
 

@@ -20,7 +20,7 @@ from fairseq_eds.notations.restoring import FAILED, restore
 from tests import toy
 from tests.support import INPUTS, content, corpus
 
-FLAT = [name for name in BUILT_IN if name != "anchored"]
+FLAT = [name for name in BUILT_IN["eds"] if name != "anchored"]
 LETTERS = "a b c d e f g h i"
 LABELS = ["pron", "a", "q!", "7up", "_odd_", "(x) y", "<v0>", ":ARG1", "-", "generic", "é%41"]
 ROLES = ("ARG1", "L-INDEX", "made-of", "a b)", "_x_", "-")
@@ -108,14 +108,14 @@ def test_the_lexicon_restores_lemmas_of_all_classes_and_constants():
     nodes[2].constant = "Kim"
     graph = Graph([*nodes, Node("_un-_a_neg", nodes[1].span)], [], 3, text)
     learner = LexiconLearner()
-    for observation in make_example("dfs", graph).words * 2:
+    for observation in make_example("dfs", "eds", None, graph).words * 2:
         learner.observe(*observation)
     line = find_notation("dfs").encode(graph)
     assert not re.search("happy|see|Kim|un-|_a_q", line)
     assert content(back("dfs", line, text, learner.lexicon(Grammar()))[0]) == content(graph)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", BUILT_IN["eds"])
 def test_repair_is_total(name):
     chance, notation = random.Random(name), find_notation(name)
     graphs = [random_graph(chance) for _ in range(60)]

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 
 from fairseq_eds import ModelError
 from fairseq_eds.models.bart import BartModel
-from fairseq_eds.models.lstm import LstmModel
+from fairseq_eds.models.from_scratch import LstmModel
 from fairseq_eds.networks import machine
 from fairseq_eds.networks.bart_weights import pretrained_bart
 from fairseq_eds.pretrained import DEFAULT_BART, TOKENIZER, WEIGHTS, bart_file
@@ -22,7 +22,7 @@ from fairseq_eds.text.subwords import EOS, PAD, Subwords
 from tests import bart_reference
 
 LINES = ["( often :ARG1 <v0> )"] * 101 + ["seldom :ARG2-of é"] * 100
-TEXTS = ["It rains."] * len(LINES)
+TEXTS = ["It rains ."] * len(LINES)
 
 
 def subwords(bart):

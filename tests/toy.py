@@ -111,7 +111,7 @@ def write_bart(folder, seed=0):
     import torch
     from safetensors.torch import save_file
 
-    from fairseq_eds.networks.whole_bart import WholeBartShape
+    from fairseq_eds.networks.bart_decoder import WholeBartShape
 
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     alphabet = map(chr, [*printable, *range(256, 512 - len(printable))])

@@ -10,6 +10,7 @@ import fairseq_eds
 from fairseq_eds.cli.common import ErrorLog, add_bart, add_encoding, add_output, positive
 from fairseq_eds.errors import Error, InputError
 from fairseq_eds.files import STDIO, check_readable, display_name, is_among, read_lines, writing
+from fairseq_eds.formats import writer
 from fairseq_eds.formats.streams import GraphWriter
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import ready_chunks
@@ -68,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
     errors = ErrorLog()
     with writing(args.output) as file:
         parser = fairseq_eds.load(args.model, device=args.device, bart=args.bart)
+        writer(args.to, parser.framework)  # Refuse an impossible format before any work.
         output = GraphWriter(file, args.to)
         # Results that scroll past on the terminal show the progress themselves.
         with tqdm(unit=" sentences", leave=False, disable=file.isatty() or None) as progress:

@@ -3,9 +3,16 @@
 import argparse
 from pathlib import Path
 
-from fairseq_eds.cli.common import ErrorLog, add_encoding, add_workers, positive, report
+from fairseq_eds.cli.common import (
+    ErrorLog,
+    add_encoding,
+    add_release,
+    add_workers,
+    positive,
+    report,
+)
 from fairseq_eds.errors import Error
-from fairseq_eds.notations import ANCHORED, BUILT_IN, find_notation
+from fairseq_eds.notations import BUILT_IN
 from fairseq_eds.pretrained import DEFAULT_BART
 
 EXAMPLE = "fairseq-eds prepare --treebank erg --out data-bin"
@@ -14,9 +21,15 @@ EXAMPLE = "fairseq-eds prepare --treebank erg --out data-bin"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group(required=True)
     data.add_argument(
-        "--treebank", type=Path, metavar="DIR", help="the ERG's folder, for the standard splits"
+        "--treebank",
+        type=Path,
+        metavar="DIR",
+        help="the ERG's folder or a release of the Parallel Meaning Bank, for the standard splits",
     )
-    for group, name in ((data, "train"), (parser, "dev"), (parser, "test")):
+    for group, name in (
+        (data, "train"),
+        *((parser, x) for x in ("dev", "test", "silver", "bronze")),
+    ):
         group.add_argument(
             f"--{name}",
             type=Path,
@@ -43,10 +56,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--notation",
-        default=ANCHORED,
         metavar="NAME",
-        help=f"{', '.join(BUILT_IN)}, or one that you installed (default: %(default)s)",
+        help="; ".join(f"for {name.upper()}, {', '.join(own)}" for name, own in BUILT_IN.items())
+        + "; or one that you installed (default: the first)",
     )
+    parser.add_argument(
+        "--exclude",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="graphs, or sentences one a line, whose sentences must not be trained on",
+    )
+    add_release(parser)
     parser.add_argument(
         "--sentencepiece",
         type=positive,
@@ -64,27 +87,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from fairseq_eds.data.pmb import pmb_splits
     from fairseq_eds.data.prepare import Preparation
     from fairseq_eds.data.splits import standard_splits
     from fairseq_eds.lexicon.grammar import Grammar, find_grammar, read_grammar
 
-    find_notation(args.notation)
-    if args.sentencepiece and args.notation == ANCHORED:
-        raise Error("--sentencepiece needs a flat --notation, such as penman")
-    if args.treebank:
-        if args.dev or args.test:
-            raise Error("--dev and --test go with --train; --treebank has its own splits")
+    if args.treebank and (args.dev or args.test):
+        raise Error("--dev and --test go with --train; --treebank has its own splits")
+    splits = args.treebank and pmb_splits(args.treebank)
+    if args.treebank and not splits:
         splits, unused = standard_splits(args.treebank, args.all_domains, args.skip)
         if unused:
             report(f"profiles in no split: {' '.join(unused)}")
-    elif not args.dev:
+    elif args.train and not args.dev:
         raise Error("--train needs --dev")
     elif args.all_domains or args.skip:
-        raise Error("--all-domains and --skip go with --treebank")
-    else:
-        splits = {"train": args.train, "valid": args.dev} | (
-            {"test": args.test} if args.test else {}
-        )
+        raise Error("--all-domains and --skip go with the ERG's --treebank")
+    given = {"train": args.train, "silver": args.silver, "bronze": args.bronze}
+    given |= {"valid": args.dev, "test": args.test}
+    splits = (splits or {}) | {split: paths for split, paths in given.items() if paths}
     root = args.grammar or (args.treebank and find_grammar(args.treebank))
     Preparation(
         args.bart,
@@ -96,5 +117,7 @@ def run(args: argparse.Namespace) -> int:
         max_words=args.max_words,
         notation=args.notation,
         sentencepieces=args.sentencepiece,
+        release=args.release,
+        exclude=args.exclude,
     ).run(splits, args.out)
     return 0

@@ -11,7 +11,7 @@ from fairseq.tasks import FairseqTask
 
 from fairseq_eds.networks.tensors import Source, Target
 
-_PARTS = ("end", "label", "start", "edges", "top", "bundle")
+_PARTS = ("end", "label", "start", "edges", "top", "bundle", "value")
 
 
 @register_criterion("anchored")
@@ -37,7 +37,7 @@ class AnchoredCriterion(FairseqCriterion):
         with self.task.autocast(target.end.device):
             parts = model(Source(**sample["source"]), target)
         weights = dict.fromkeys(_PARTS, 1.0) | {"bundle": self.property_weight}
-        loss = torch.stack([parts[name] * weights[name] for name in _PARTS]).sum()
+        loss = torch.stack([part * weights[name] for name, part in parts.items()]).sum()
         steps = int(target.counts.sum()) + sample["nsentences"]
         log = {name: value.detach() for name, value in {"loss": loss, **parts}.items()}
         sizes = {key: sample[key] for key in ("ntokens", "nsentences")}
@@ -48,6 +48,8 @@ class AnchoredCriterion(FairseqCriterion):
         """Log each loss in bits for each step, as fairseq's own criterions do."""
         steps = sum(log.get("sample_size", 0) for log in logging_outputs)
         for name in ("loss", *_PARTS):
+            if not any(name in log for log in logging_outputs):
+                continue
             total = sum(log.get(name, 0) for log in logging_outputs)
             metrics.log_scalar(name, total / (steps or 1) / math.log(2), steps, round=4)
 

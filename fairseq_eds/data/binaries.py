@@ -3,50 +3,49 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
+from fairseq_eds.data.examples import Example
 from fairseq_eds.data.layout import SOURCE, TARGET, Layout
 from fairseq_eds.errors import Error
 from fairseq_eds.files import writing
-from fairseq_eds.sequences.dictionary import Codec, SequenceDictionary
+from fairseq_eds.resources import Resources
 from fairseq_eds.text.subwords import SPECIALS, Subwords
 
 _PIECES = "pieces"
 
 
 def binarise(
-    splits: list[str],
-    layout: Layout,
-    subwords: Subwords,
-    dictionary: SequenceDictionary | None,
-    workers: int,
+    examples: dict[str, list[Example]], layout: Layout, resources: Resources, workers: int
 ) -> None:
     """A source is BART's pieces of the raw text, which give it back exactly.
 
-    A target is pieces of *dictionary*, or without one, its own symbols.
+    A target is pieces of the dictionary, if that has subwords, and else its own symbols.
     """
+    subwords, dictionary = Subwords(resources.tokenizer), resources.dictionary
+    codec = dictionary.codec(subwords) if dictionary and not dictionary.words else None
     scratch, pieces = Layout(layout.folder / _PIECES), subwords.pieces()
     scratch.folder.mkdir()
-    codec = dictionary and Codec(dictionary, subwords)
     symbols: set[str] = set()
-    for split in splits:
-        texts, lines = _read(layout.text(split, "txt")), _read(layout.text(split, TARGET))
-        _write(
-            scratch.text(split, SOURCE), ([pieces[i] for i in subwords.encode(t)] for t in texts)
-        )
+    for split, members in examples.items():
+        sources = ([pieces[i] for i in subwords.encode(example.text)] for example in members)
+        _write(scratch.text(split, SOURCE), sources)
+        lines = (example.target for example in members)
         targets = [
             [codec.pieces[i] for i in codec.target(x)] if codec else x.split() for x in lines
         ]
         _write(scratch.text(split, TARGET), targets)
         symbols.update(*targets)
+    # fairseq's dictionaries begin with these, and would refuse them a second time.
+    symbols -= set(pieces[:SPECIALS])
     entries = {
         SOURCE: pieces[SPECIALS:],
         TARGET: codec.pieces[SPECIALS:] if codec else sorted(symbols),
     }
     for side in entries:
         _write(scratch.dictionary(side), ([entry, "1"] for entry in entries[side]))
-    _preprocess(splits, scratch, layout, workers)
+    _preprocess(list(examples), scratch, layout, workers)
     shutil.rmtree(scratch.folder)
 
 
@@ -65,11 +64,6 @@ def _preprocess(splits: list[str], scratch: Layout, layout: Layout, workers: int
     for path in list((scratch.folder / "bin").iterdir()):
         name, _, rest = path.name.partition(".")
         path.replace(layout.folder / f"{names.get(name, name)}.{rest}")
-
-
-def _read(path: Path) -> Iterator[str]:
-    with path.open(encoding="utf-8", newline="\n") as file:
-        yield from (line[:-1] for line in file)
 
 
 def _write(path: Path, rows: Iterable[list[str]]) -> None:

@@ -1,12 +1,12 @@
 """The dataset that fairseq draws batches from."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import Dictionary, FairseqDataset, data_utils
+from fairseq.data import FairseqDataset, data_utils
 
 from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.notations.anchored import read_steps
@@ -71,17 +71,17 @@ class GraphDataset(TextDataset):
     def __init__(
         self,
         featurizer: Featurizer,
-        sources: Sequence[torch.Tensor],
-        targets: Sequence[torch.Tensor],
-        dictionary: Dictionary,
+        texts: TextDataset,
+        lines: Callable[[int], str],
+        counted: Sequence[bool],
         split: str,
         seed: int,
         caseless_rate: float = 0.0,
         stopless_rate: float = 0.0,
     ) -> None:
-        super().__init__(featurizer.subwords, sources, targets)
-        self.featurizer = featurizer
-        self._symbols, self._targets = dictionary.symbols, targets
+        """*lines* gives a target. An example is *counted* if the lexicon was learnt from it."""
+        super().__init__(texts.subwords, texts.sources, texts.targets)
+        self.featurizer, self._target, self._counted = featurizer, lines, counted
         self._split, self._seed, self._rates = split, seed, (caseless_rate, stopless_rate)
         self._epoch = 0
         self._texts: list[str] = []
@@ -105,21 +105,19 @@ class GraphDataset(TextDataset):
             return {}
         sentences = [self._sentence(index) for index in indices]
         targets = [read_steps(self._target(index)) for index in indices]
+        counted = [self._counted[index] for index in indices]
         # fairseq moves the tensors of a dict to the device, but would flatten a named tuple.
         return super().collater(indices) | {
             "split": self._split,
             "texts": [self.text(index) for index in indices],
             "ntokens": sum(sentence.size for sentence in sentences),
             "source": self.featurizer.source(sentences)._asdict(),
-            "graph": self.featurizer.target(sentences, targets)._asdict(),
+            "graph": self.featurizer.target(sentences, targets, counted)._asdict(),
         }
 
     def _sentence(self, index: int) -> Sentence:
         # The table of cases was learnt from these sentences, and would be too good on them.
         return self.featurizer.sentence(self._texts[index], use_cases=False)
-
-    def _target(self, index: int) -> str:
-        return " ".join(self._symbols[symbol] for symbol in self._targets[index][:-1].tolist())
 
     def _vary(self, index: int, chance: random.Random) -> str:
         """Drop the case, or a final stop that is in no span. Neither changes the target."""

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_eds.errors import InputError, check_version
+from fairseq_eds.graph import DRS, EDS, SBN
 from fairseq_eds.resources import Resources
 
-# Version 2 added the flat notations.
+# Version 2 added the flat notations and DRS.
 FORMAT_VERSION = 2
 SOURCE, TARGET = "text", "graph"
+GOLD_FORMATS = {EDS: "mrp", DRS: "clauses", SBN: "sbn"}
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class Layout:
     def binaries(self, split: str, side: str) -> Path:
         return self.folder / f"{split}.{SOURCE}-{TARGET}.{side}"
 
-    def gold(self, split: str) -> Path:
-        return self.folder / f"{split}.mrp"
+    def gold(self, split: str, framework: str) -> Path:
+        return self.folder / f"{split}.{GOLD_FORMATS[framework]}"
 
     def text(self, split: str, side: str) -> Path:
         return self.folder / f"{split}.{side}"

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,25 +11,24 @@ from pathlib import Path
 from fairseq_eds.data.binaries import binarise
 from fairseq_eds.data.examples import Example, make_example
 from fairseq_eds.data.layout import FORMAT_VERSION, TARGET, Layout
-from fairseq_eds.data.splits import Splits
-from fairseq_eds.errors import ErrorHandler, InputError
-from fairseq_eds.files import writing
-from fairseq_eds.formats.streams import read_as
+from fairseq_eds.data.learning import learn
+from fairseq_eds.data.pmb import sentences_file
+from fairseq_eds.data.splits import TRAINING_SPLITS, Splits
+from fairseq_eds.errors import Error, ErrorHandler, InputError
+from fairseq_eds.files import read_lines, writing
+from fairseq_eds.formats.detection import detect
+from fairseq_eds.formats.streams import read_as, read_graphs
+from fairseq_eds.graph import DRS, EDS, SBN, Graph
 from fairseq_eds.lexicon.grammar import Grammar
-from fairseq_eds.lexicon.learning import LexiconLearner
-from fairseq_eds.notations import ANCHORED
-from fairseq_eds.notations.anchored import read_steps
+from fairseq_eds.notations import ANCHORED, find_notation
 from fairseq_eds.pretrained import TOKENIZER, bart_file
 from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.dictionary import (
     MAX_TRAINING_LENGTH,
-    Codec,
     fits_training,
-    learn_dictionary,
 )
-from fairseq_eds.text.casing import learn_cases
 from fairseq_eds.text.subwords import Subwords
-from fairseq_eds.vocabulary import learn_vocabulary
+from fairseq_eds.validity import release_of
 
 
 @dataclass
@@ -46,7 +45,11 @@ class SplitReport:
 
 @dataclass
 class Preparation:
-    """*on_error* hears of each bad item, and *on_split* of each finished split."""
+    """*on_error* hears of each bad item, and *on_split* of each finished split.
+
+    No training split keeps a sentence of the files in *exclude*, nor, for a DRS, of a dev or test
+    split. *notation* and *release* are by default those that suit the data.
+    """
 
     bart: str
     grammar: Grammar
@@ -55,77 +58,95 @@ class Preparation:
     on_error: ErrorHandler
     on_split: Callable[[str, SplitReport], None]
     max_words: int | None = None
-    notation: str = ANCHORED
+    notation: str | None = None
     sentencepieces: int | None = None
+    release: str | None = None
+    exclude: Sequence[Path] = ()
 
     def run(self, splits: Splits, out: Path) -> None:
         """Build everything aside, so that a failure leaves *out* as it was."""
-        old_files = _own_files(Layout(out))
-        subwords = Subwords(bart_file(self.bart, TOKENIZER).read_text("utf-8"))
+        old_files, resources = _own_files(Layout(out)), self._begin(splits["train"])
+        gold_files = {Layout(out).gold(split, resources.framework).name for split in splits}
+        _refuse_strangers(out, gold_files, old_files)
+        reports = {split: SplitReport() for split in splits}
+        examples = {s: list(self._read(splits[s], s, resources, reports[s])) for s in splits}
+        self._learn(resources, examples, reports)
+        for split, paths in splits.items():
+            reports[split].kept = len(examples[split])
+            self.on_split(split, reports[split])
+            if not examples[split]:
+                raise InputError(paths[0], f"no graph with a text for the {split} split")
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
             layout = Layout(Path(scratch))
             for split in splits:
-                _refuse_strangers(out, {layout.gold(split).name}, old_files)
-            reports = {split: SplitReport() for split in splits}
-            resources = self._write_texts(splits, layout, subwords, reports)
+                _write_texts(examples[split], layout, split, resources.framework)
             layout.resources.write_text(resources.to_json(), "utf-8")
-            binarise(list(splits), layout, subwords, resources.dictionary, self.workers)
+            binarise(examples, layout, resources, self.workers)
             manifest = {
                 "format_version": FORMAT_VERSION,
-                "notation": self.notation,
+                "notation": resources.notation,
                 "splits": {split: vars(report) for split, report in reports.items()},
                 "files": sorted(path.name for path in layout.folder.iterdir()),
             }
             layout.manifest.write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
             _publish(layout, Layout(out), old_files)
 
-    def _write_texts(
-        self, splits: Splits, layout: Layout, subwords: Subwords, reports: dict[str, SplitReport]
-    ) -> Resources:
-        for split, paths in splits.items():
-            examples = list(self._examples(paths, split == "train", reports[split]))
-            if split == "train" and examples:
-                resources = self._learn(examples, subwords)
-                if resources.dictionary:
-                    codec, count = Codec(resources.dictionary, subwords), len(examples)
-                    examples = [x for x in examples if fits_training(codec, x.text, x.target)]
-                    reason = f"more than {MAX_TRAINING_LENGTH} pieces"
-                    reports[split].dropped += Counter({reason: count - len(examples)})
-            reports[split].kept = len(examples)
-            self.on_split(split, reports[split])
-            if not examples:
-                raise InputError(paths[0], f"no graph with a text for the {split} split")
-            with (
-                writing(layout.text(split, TARGET)) as targets,
-                writing(layout.gold(split)) as golds,
-                writing(layout.text(split, "txt")) as sentences,
-            ):
-                for example in examples:
-                    print(example.target, file=targets)
-                    print(example.gold, file=golds)
-                    print(example.text, file=sentences)
-        return resources
-
-    def _learn(self, examples: list[Example], subwords: Subwords) -> Resources:
-        learner = LexiconLearner()
-        for example in examples:
-            for observation in example.words:
-                learner.observe(*observation)
-        texts, lines = [x.text for x in examples], [x.target for x in examples]
-        flat = self.notation != ANCHORED
+    def _begin(self, paths: list[Path]) -> Resources:
+        """Settle the framework, the release and the notation, from the first training graphs."""
+        first = (next(self._graphs(path), None) for path in paths if path.is_file())
+        framework = next((graph.framework for graph in first if graph), EDS)
+        notation = self.notation or (SBN if framework == SBN else ANCHORED)
+        find_notation(notation, framework)
+        if self.sentencepieces and notation == ANCHORED:
+            raise Error("--sentencepiece needs a flat --notation, such as penman")
+        graphs = (graph for path in paths for graph in self._graphs(path))
         return Resources(
             str(Path(self.bart).resolve()) if Path(self.bart).is_dir() else self.bart,
-            subwords.definition,
-            learn_vocabulary([] if flat else map(read_steps, lines)),
-            learner.lexicon(self.grammar),
-            {} if flat else learn_cases(texts),
-            self.notation,
-            learn_dictionary(texts, lines, subwords, self.sentencepieces) if flat else None,
+            bart_file(self.bart, TOKENIZER).read_text("utf-8"),
+            notation=notation,
+            framework=framework,
+            release=self.release or release_of(graphs) if framework == DRS else None,
         )
 
-    def _examples(
-        self, paths: list[Path], training: bool, report: SplitReport
+    def _graphs(self, path: Path) -> Iterator[Graph]:
+        """Faults are reported when the split is read."""
+        return read_graphs(path, encoding=self.encoding, on_error=lambda error: None)
+
+    def _learn(
+        self,
+        resources: Resources,
+        examples: dict[str, list[Example]],
+        reports: dict[str, SplitReport],
+    ) -> None:
+        training = [split for split in examples if split in TRAINING_SPLITS]
+
+        def keep(fits: Callable[[Example], bool], reason: str) -> None:
+            for split in training:
+                kept = list(filter(fits, examples[split]))
+                reports[split].dropped += Counter({reason: len(examples[split]) - len(kept)})
+                examples[split] = kept
+
+        held_out = {key for path in self.exclude for key in map(_key, self._sentences(path))}
+        if resources.framework != EDS:
+            held_out |= {_key(x.text) for s in examples if s not in training for x in examples[s]}
+        if held_out:
+            keep(lambda example: _key(example.text) not in held_out, "a dev or test sentence")
+        mixed = [example for split in training for example in examples[split]]
+        if mixed:
+            learn(resources, examples["train"], mixed, self.grammar, self.sentencepieces)
+        if resources.dictionary:
+            codec = resources.dictionary.codec(Subwords(resources.tokenizer))
+            reason = f"more than {MAX_TRAINING_LENGTH} pieces"
+            keep(lambda example: fits_training(codec, example.source, example.target), reason)
+
+    def _sentences(self, path: Path) -> Iterator[str]:
+        if path.is_file() and detect(read_lines(path, self.encoding))[0] is None:
+            return read_lines(path, self.encoding)
+        return read_as(_text, path, encoding=self.encoding, sentences=sentences_file(path))
+
+    def _read(
+        self, paths: list[Path], split: str, resources: Resources, report: SplitReport
     ) -> Iterator[Example]:
         def unreadable(error: InputError) -> None:
             report.dropped["unreadable"] += 1
@@ -136,21 +157,43 @@ class Preparation:
 
         for path in paths:
             for example in read_as(
-                partial(make_example, self.notation),
+                partial(make_example, resources.notation, resources.framework, resources.release),
                 path,
                 encoding=self.encoding,
                 on_error=unreadable,
                 on_unanalysed=unanalysed,
                 workers=self.workers,
+                sentences=sentences_file(path) if resources.framework == DRS else None,
             ):
                 if self.max_words and len(example.text.split()) > self.max_words:
                     report.dropped[f"more than {self.max_words} words"] += 1
                 # To drop a hard item from a dev or test set would flatter the scores.
-                elif example.problem and (training or not example.text.strip()):
+                elif example.problem and (split in TRAINING_SPLITS or not example.text.strip()):
                     report.dropped[example.problem] += 1
                     self.on_error(InputError(path, example.problem, item=example.id))
                 else:
                     yield example
+
+
+def _text(graph: Graph) -> str:
+    return graph.text or ""
+
+
+def _key(sentence: str) -> str:
+    """Releases differ in a sentence's spaces, quotes and capitals."""
+    return "".join(filter(str.isalnum, sentence.casefold())) or sentence
+
+
+def _write_texts(examples: list[Example], layout: Layout, split: str, framework: str) -> None:
+    with (
+        writing(layout.text(split, TARGET)) as targets,
+        writing(layout.gold(split, framework)) as golds,
+        writing(layout.text(split, "txt")) as sentences,
+    ):
+        for example in examples:
+            print(example.target, file=targets)
+            print(example.gold, file=golds)
+            print(example.text, file=sentences)
 
 
 def _own_files(layout: Layout) -> set[str]:

@@ -1,6 +1,6 @@
 """Batches for the models that write a flat sequence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,36 +8,32 @@ import torch
 from fairseq.data import data_utils
 
 from fairseq_eds.data.dataset import TextDataset
-from fairseq_eds.sequences.dictionary import Codec
-from fairseq_eds.text.subwords import EOS, PAD, Subwords
+from fairseq_eds.networks.sequence import SequenceNetwork, positions
+from fairseq_eds.text.subwords import EOS, PAD
 
 
 class SequenceDataset(TextDataset):
-    """Targets are positions in *outputs*. The size of a pair is that of its longer side.
+    """*pairs* are the ids of each source and target. Their size is that of the longer side.
 
-    Only a dev set can hold a piece that is no output, or more than *max_length* of them. Those
-    are left out of the loss, but the sentence is still parsed and scored whole.
+    Only a dev set can hold a piece that the network cannot write, or too many of them. Those are
+    left out of the loss, but the sentence is still parsed and scored whole.
     """
 
     def __init__(
         self,
-        subwords: Subwords,
-        sources: Sequence[torch.Tensor],
-        targets: Sequence[torch.Tensor],
-        codec: Codec,
-        outputs: Sequence[int],
-        max_length: int,
+        texts: TextDataset,
+        pairs: Iterable[tuple[list[int], list[int]]],
+        network: SequenceNetwork,
         split: str,
         seed: int,
     ) -> None:
-        super().__init__(subwords, sources, targets)
+        super().__init__(texts.subwords, texts.sources, texts.targets)
         self._split, self._seed, self._epoch = split, seed, 0
-        self._positions = torch.full([len(codec.pieces)], PAD)
-        self._positions[list(outputs)] = torch.arange(len(outputs))
-        self._sources = [codec.source(self.text(i))[:max_length] for i in range(len(self))]
-        self._targets = [targets[i][:max_length] for i in range(len(self))]
-        pairs = zip(self._sources, self._targets, strict=True)
-        self.sizes = np.array([max(len(source), len(target)) for source, target in pairs])
+        self._outputs, self._copies = network.outputs.cpu(), network.copies
+        self._pairs = [
+            [np.array(ids[: network.max_length], np.int32) for ids in pair] for pair in pairs
+        ]
+        self.sizes = np.array([max(len(source), len(target)) for source, target in self._pairs])
 
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:
@@ -52,10 +48,13 @@ class SequenceDataset(TextDataset):
     def collater(self, indices: list[int]) -> dict[str, Any]:
         if not indices:
             return {}
-        source = data_utils.collate_tokens([torch.tensor(self._sources[i]) for i in indices], PAD)
-        target = self._positions[
-            data_utils.collate_tokens([self._targets[i] for i in indices], PAD)
-        ]
+        source, ids = (
+            data_utils.collate_tokens(
+                [torch.tensor(self._pairs[i][side]).long() for i in indices], PAD
+            )
+            for side in (0, 1)
+        )
+        target = positions(ids, self._outputs, source if self._copies else None)
         previous = torch.cat([torch.full_like(target[:, :1], EOS), target[:, :-1]], 1)
         return {
             "id": torch.tensor(indices),

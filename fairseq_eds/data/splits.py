@@ -7,6 +7,7 @@ from fairseq_eds.errors import InputError
 from fairseq_eds.formats.profile import is_profile, is_virtual
 
 Splits = dict[str, list[Path]]
+TRAINING_SPLITS = ("train", "silver", "bronze")
 
 # ERG 1214 cuts each section into wsj00a, wsj00b and so on.
 _DEEPBANK = {"train": "wsj[01][0-9][a-z]?", "valid": "wsj20[a-z]?", "test": "wsj21[a-z]?"}

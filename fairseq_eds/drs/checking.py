@@ -132,7 +132,8 @@ def _unbound(clauses: Sequence[Clause], release: str) -> Iterator[Fault]:
 
 
 def _segments(clauses: Sequence[Clause]) -> Iterator[Fault]:
-    introduced, related = {}, {}
+    introduced: dict[tuple[str, ...], Clause] = {}
+    related: dict[tuple[str, ...], Clause] = {}
     for clause in clauses:
         slots = slots_of(clause, FIRST)
         if clause.operator == "DRS" and slots == "bb":

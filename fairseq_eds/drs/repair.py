@@ -17,8 +17,9 @@ from itertools import islice, permutations
 
 from fairseq_eds.drs import checking
 from fairseq_eds.drs.checking import Fault, clause_fault, faults, structure_faults, uses
-from fairseq_eds.drs.clauses import REF, Clause, without_idle_refs
+from fairseq_eds.drs.clauses import REF, Clause, variable_kinds, without_idle_refs
 from fairseq_eds.drs.signature import BOX, CONSTANT, REFERENT
+from fairseq_eds.drs.structure import MAX_BOXES
 
 Clauses = list[Clause]
 
@@ -30,7 +31,12 @@ def repair(clauses: Sequence[Clause], release: str) -> tuple[Clauses, Counter[st
     """Return well-formed clauses, which are the same if they were so, and what was done."""
     mended: Counter[str] = Counter()
     fitting = [fitted for clause in clauses if (fitted := _fit(clause, release, mended))]
-    current = _bind(_without_clashes(fitting, release, mended), release, mended)
+    current = _without_clashes(fitting, release, mended)
+    boxes = [name for name, kind in variable_kinds(current).items() if kind == BOX]
+    if len(boxes) > MAX_BOXES:
+        mended["merged boxes"] += len(boxes) - MAX_BOXES
+        current = _merged(current, boxes[MAX_BOXES:], boxes[0])
+    current = _bind(current, release, mended)
     effort = _EFFORT
     while found := structure_faults(current, release):
         current, done = _restructure(current, found[0], release, effort)
@@ -103,10 +109,13 @@ def _restructure(
         after = candidate[1]
         return len(before ^ set(without_idle_refs(after))), len(set(clauses) ^ set(after))
 
-    count = effort // len(clauses) + 1
+    if (count := effort // len(clauses) + 1) == 1:
+        first, *others = fault.variables
+        mended = Counter({"merged boxes": max(len(others), 1)})
+        return _bind(_merged(clauses, others, first), release, mended), mended
     merges = sorted(islice(_merges(clauses, fault.variables), count), key=size)
-    others = islice(_small_edits(clauses, fault.variables, release), count - 1)
-    for kind, edited in sorted([*merges, *others], key=size):
+    smaller = islice(_small_edits(clauses, fault.variables, release), count - 1)
+    for kind, edited in sorted([*merges, *smaller], key=size):
         edited = _bind(edited, release, mended := Counter([kind]))
         if not faults(edited, release):
             return edited, mended
@@ -117,9 +126,13 @@ def _restructure(
 def _merges(clauses: Clauses, boxes: Sequence[str]) -> Iterator[tuple[str, Clauses]]:
     """A box that is above itself alone is merged with itself, which drops the clause at fault."""
     for old, new in permutations(boxes, 2) if len(boxes) > 1 else [(boxes[0], boxes[0])]:
-        merged = dict.fromkeys(c.renamed({old: new}) if old in c.terms else c for c in clauses)
-        kept = [clause for clause in merged if clause.terms.count(new) < 2]
-        yield "merged boxes" if old != new else "dropped clause", kept
+        yield "merged boxes" if old != new else "dropped clause", _merged(clauses, [old], new)
+
+
+def _merged(clauses: Clauses, olds: Sequence[str], new: str) -> Clauses:
+    names = dict.fromkeys(olds, new)
+    merged = dict.fromkeys(clause.renamed(names) for clause in clauses)
+    return [clause for clause in merged if clause.terms.count(new) < 2]
 
 
 def _small_edits(

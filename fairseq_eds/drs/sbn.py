@@ -73,7 +73,7 @@ def to_line(graph: Graph) -> str:
         ranks.append(counts[node.type or SYNSET])
         counts[node.type or SYNSET] += 1
         latest.append({kind: count - 1 for kind, count in counts.items()})
-    tokens = []
+    tokens: list[str] = []
     for place, (node, edges) in enumerate(zip(graph.nodes, graph.outgoing(), strict=True)):
         tokens += [node.label] if node.type == SYNSET else map(" ".join, node.properties.items())
         for edge in filter(lambda edge: is_written(graph, edge), edges):

@@ -19,11 +19,11 @@ PARTS_OF_SPEECH = "nvar"
 class Sense(NamedTuple):
     """*synset* is its rank in WordNet's files, where related ones stand together.
 
-    *count* says how often WordNet's tagged corpus has this sense.
+    *tagged* says how often WordNet's tagged corpus has this sense.
     """
 
     synset: int
-    count: int
+    tagged: int
 
 
 @lru_cache(65_536)

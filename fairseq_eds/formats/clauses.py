@@ -50,7 +50,8 @@ def split(lines: Iterable[str]) -> Iterator[Record]:
 
 
 def decode(source: str) -> Graph:
-    clauses, notes, heading = [], {}, None
+    clauses, heading = [], None
+    notes: dict[str, str] = {}
     words: dict[Span, str] = {}
     for line in source.split("\n"):
         if line.startswith("%%%"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -41,10 +42,12 @@ def read_as(
     on_error: ErrorHandler = reraise,
     on_unanalysed: Callable[[int], None] = lambda count: None,
     workers: int = 1,
+    sentences: Path | None = None,
 ) -> Iterator[T]:
     """Like ``read_graphs``, with *convert* applied to each graph where it is decoded.
 
-    *on_unanalysed* hears how many items of each profile have no analysis.
+    *on_unanalysed* hears how many items of each profile have no analysis. *sentences* is a
+    file with the text of each graph on a line.
     """
 
     def decoded(name: str, format: str, records: Iterable[Record]) -> Iterator[T]:
@@ -69,7 +72,20 @@ def read_as(
         format, lines = detect(lines)
     if format is None:
         raise InputError(name, f"this is none of the formats {', '.join(READABLE)}")
-    yield from decoded(name, format, reader(format).split(lines))
+    records = reader(format).split(lines)
+    yield from decoded(
+        name, format, _with_texts(records, sentences, encoding) if sentences else records
+    )
+
+
+def _with_texts(records: Iterable[Record], sentences: Path, encoding: str) -> Iterator[Record]:
+    for record, text in zip_longest(records, read_lines(sentences, encoding)):
+        if record and text is not None:
+            yield record._replace(text=text)
+        elif record or text.strip():
+            raise InputError(
+                sentences, f"this has {'fewer' if record else 'more'} lines than there are graphs"
+            )
 
 
 class GraphWriter:

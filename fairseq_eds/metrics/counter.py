@@ -27,7 +27,7 @@ def count(gold: Graph, system: Graph, release: str) -> dict[str, Counts]:
     sides = [to_clauses(gold), to_clauses(system)]
     broken = [bool(faults(clauses, release)) for clauses in sides]
     expected, found = (
-        {(("concepts", "nouns"), side, (0,))} if broken[side] else _facts(clauses)
+        {_fact(("concepts", "nouns"), side, [0])} if broken[side] else _facts(clauses)
         for side, clauses in enumerate(sides)
     )
     mapping = exact_match(_triples(found), _triples(expected)).mapping

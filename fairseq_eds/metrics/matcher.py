@@ -62,7 +62,7 @@ def best_match(left: Triples, right: Triples, guess: np.ndarray | None = None) -
     bound = int((weights * _assign(weights)).sum() + _ROUNDING)
     problem.climb(_assign(weights + (0 if guess is None else 2 * guess)))
     bound = bound if problem.matched == bound else problem.solve(bound)
-    return Match(problem.matched, bound, dict(np.argwhere(problem.mapping).tolist()))
+    return Match(problem.matched, bound, {int(a): int(b) for a, b in np.argwhere(problem.mapping)})
 
 
 class _Links(NamedTuple):

@@ -1,13 +1,35 @@
 """How fairseq builds the models that write a flat sequence."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from fairseq_eds.errors import Error
+from fairseq_eds.networks.bart_decoder import WholeBartShape
 from fairseq_eds.networks.sequence import SequenceNetwork
 from fairseq_eds.sequences.adapter import SequenceModel
 from fairseq_eds.sequences.config import SequenceConfig
+
+SIZES = {
+    "embed_dim": "the width",
+    "layers": "the layers of the encoder, and those of the decoder",
+    "attention_heads": "the attention heads",
+    "ffn_embed_dim": "the feed-forward width",
+}
+
+
+def add_sizes(parser: ArgumentParser, sizes: Iterable[str] = SIZES) -> None:
+    for size in sizes:
+        parser.add_argument("--" + size.replace("_", "-"), type=int, metavar="N", help=SIZES[size])
+
+
+def transformer_shape(args: Namespace, defaults: Iterable[int], positions: int) -> dict[str, int]:
+    sizes = [getattr(args, *default) for default in zip(SIZES, defaults, strict=True)]
+    width, *half = sizes
+    if min(sizes) < 1 or width % half[1]:
+        raise Error(f"sizes must be positive, and the width must divide into {half[1]} heads")
+    return asdict(WholeBartShape(0, positions, width, *half, *half))
 
 
 class TrainableSequenceModel(SequenceModel):

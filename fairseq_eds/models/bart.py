@@ -7,18 +7,12 @@ from typing import Any
 from fairseq.models import register_model, register_model_architecture
 
 from fairseq_eds.errors import Error
-from fairseq_eds.models._sequence import TrainableSequenceModel
+from fairseq_eds.models._sequence import SIZES, TrainableSequenceModel, add_sizes, transformer_shape
+from fairseq_eds.networks.bart_decoder import WholeBartShape
 from fairseq_eds.networks.bart_weights import pretrained_bart
-from fairseq_eds.networks.whole_bart import WholeBartShape
 from fairseq_eds.pretrained import DEFAULT_BART, TOKENIZER, bart_file
 from fairseq_eds.text.subwords import Subwords
 
-_SIZES = {
-    "embed_dim": "the width",
-    "layers": "the layers of the encoder, and those of the decoder",
-    "attention_heads": "the attention heads",
-    "ffn_embed_dim": "the feed-forward width",
-}
 _ARCHITECTURES = {
     "eds_bart_base": (DEFAULT_BART, (768, 6, 12, 3072)),
     "eds_bart_large": ("facebook/bart-large", (1024, 12, 16, 4096)),
@@ -41,20 +35,13 @@ class BartModel(TrainableSequenceModel):
             "was given, or else facebook/bart-base or facebook/bart-large)",
         )
         parser.add_argument("--from-scratch", action="store_true", help="begin with random weights")
-        for size, meaning in _SIZES.items():
-            flag = "--" + size.replace("_", "-")
-            parser.add_argument(flag, type=int, metavar="N", help=f"{meaning}, from scratch")
+        add_sizes(parser)
 
     @classmethod
     def shape(cls, args: Namespace, task: Any) -> dict[str, int]:
         if bart := _pretrained(args, task):
             return asdict(WholeBartShape.of(bart))
-        defaults = zip(_SIZES, _architecture(args)[1], strict=True)
-        width, layers, heads, hidden = sizes = [getattr(args, *default) for default in defaults]
-        if min(sizes) < 1 or width % heads:
-            raise Error(f"sizes must be positive, and the width must divide into {heads} heads")
-        half = layers, heads, hidden
-        return asdict(WholeBartShape(0, _POSITIONS, width, *half, *half))
+        return transformer_shape(args, _architecture(args)[1], _POSITIONS)
 
     @classmethod
     def begin(cls, network: Any, args: Namespace, task: Any) -> None:
@@ -76,9 +63,9 @@ def _pretrained(args: Namespace, task: Any) -> str | None:
         if hasattr(args, "pretrained"):
             raise Error("choose one of --pretrained and --from-scratch")
         return None
-    if task.resources.dictionary.sentencepiece:
-        raise Error("a SentencePiece vocabulary has no pretrained weights: add --from-scratch")
-    if size := next((size for size in _SIZES if hasattr(args, size)), None):
+    if task.resources.dictionary.sentencepiece or task.resources.dictionary.words:
+        raise Error("a vocabulary learnt on the data has no pretrained weights: add --from-scratch")
+    if size := next((size for size in SIZES if hasattr(args, size)), None):
         raise Error(f"--{size.replace('_', '-')} needs --from-scratch")
     prepared = task.resources.bart
     default = _architecture(args)[0] if prepared == DEFAULT_BART else prepared

@@ -11,6 +11,7 @@ from fairseq_eds.networks.embeddings import WordEmbedding
 from fairseq_eds.networks.layers import Cache
 from fairseq_eds.networks.linker import Linker
 from fairseq_eds.networks.tensors import IGNORED, Nodes, Prefixes, Source, Target, Words
+from fairseq_eds.networks.values import ValueChooser
 from fairseq_eds.vocabulary import Vocabulary
 
 
@@ -23,6 +24,7 @@ class AnchoredNetwork(nn.Module):
         self.words = WordEmbedding(labels, config.encoder.d_model, config.width, config.dropout)
         self.decoder = Decoder(config, labels)
         self.linker = Linker(config, vocabulary)
+        self.values = ValueChooser(config.width) if vocabulary.kinds else None
 
     def encode(self, source: Source) -> Words:
         return self.words(self.encoder(source.pieces), source)
@@ -40,13 +42,23 @@ class AnchoredNetwork(nn.Module):
         goes_on, is_node = numbers < counts, (numbers > 0) & (numbers <= counts)
         end_or_stop = torch.where(goes_on, end, source.counts[:, None] + 1)
         links = self.linker(words, nodes, states, target.counts)
+        if self.values and target.choice is not None:
+            logits = self.values(links.vectors.flatten(0, 1)[target.chooser], target.choices)
+            # A dev target loses the nodes whose labels training never saw.
+            possible = links.edges.gather(3, target.edges[..., None])[..., 0].isfinite()
+            others = {"value": _loss(logits, target.choice, target.choice >= 0)}
+        else:
+            possible = is_node[:, None].expand_as(target.edges)
+            others = {
+                "top": _loss(links.top, target.top, target.top >= 0),
+                "bundle": _loss(links.bundle, target.bundle, is_node),
+            }
         return {
             "end": _loss(self.decoder.end(words, prefixes), end_or_stop, numbers <= counts),
             "label": _loss(self.decoder.label(words, prefixes, end), label, goes_on),
             "start": _loss(self.decoder.start(words, prefixes, end, label, cache), start, goes_on),
-            "edges": _loss(links.edges, target.edges, is_node[:, None].expand_as(target.edges)),
-            "top": _loss(links.top, target.top, target.top >= 0),
-            "bundle": _loss(links.bundle, target.bundle, is_node),
+            "edges": _loss(links.edges, target.edges, is_node[:, None] & possible),
+            **others,
         }
 
 

@@ -1,6 +1,7 @@
 """BART's encoder (Lewis et al. 2020)."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,9 +37,9 @@ class BartShape:
 
 
 class BartLayer(nn.Module):
-    def __init__(self, shape: BartShape, dropout: float) -> None:
+    def __init__(self, shape: BartShape, dropout: float, norm_first: bool = False) -> None:
         super().__init__()
-        width = shape.d_model
+        width, self.norm_first = shape.d_model, norm_first
         self.heads = shape.encoder_attention_heads
         self.inputs = nn.Linear(width, 3 * width)
         self.output = nn.Linear(width, width)
@@ -49,10 +50,20 @@ class BartLayer(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        query, key, value = split_heads(self.inputs(x), 3, self.heads)
-        mixed = self.output(attend(query, key, value, real[:, None, None]))
-        x = self.self_attn_layer_norm(x + self.dropout(mixed))
-        return self.final_layer_norm(x + self.dropout(self.fc2(functional.gelu(self.fc1(x)))))
+        def read(x: Tensor) -> Tensor:
+            query, key, value = split_heads(self.inputs(x), 3, self.heads)
+            return self.output(attend(query, key, value, real[:, None, None]))
+
+        x = self.residual(x, read, self.self_attn_layer_norm)
+        return self.residual(x, self.feed_forward, self.final_layer_norm)
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        return self.fc2(functional.gelu(self.fc1(x)))
+
+    def residual(self, x: Tensor, change: Callable[[Tensor], Tensor], norm: nn.Module) -> Tensor:
+        if self.norm_first:
+            return x + self.dropout(change(norm(x)))
+        return norm(x + self.dropout(change(x)))
 
 
 class BartEncoder(nn.Module):

@@ -26,6 +26,9 @@ RELATIONS = 3
 
 
 class Linker(nn.Module):
+    kinds: Tensor
+    wanted: Tensor
+
     def __init__(self, config: NetworkConfig, vocabulary: Vocabulary) -> None:
         super().__init__()
         width, layers = config.width, range(config.graph_layers)
@@ -44,6 +47,9 @@ class Linker(nn.Module):
         nn.init.constant_(self.no_edge.bias, 3.0)
         self.top = nn.Linear(width, 1)
         self.bundles = nn.Linear(width, len(vocabulary.bundles))
+        for name in ("kinds", "wanted"):
+            table = torch.tensor(getattr(vocabulary, name), dtype=torch.int64, device="cpu")
+            self.register_buffer(name, table, persistent=False)
 
     def forward(self, words: Words, nodes: Nodes, states: Tensor, counts: Tensor) -> Links:
         """*states* [B, Q, D] are the decoder's, after each node; *counts* leave out node 0."""
@@ -64,5 +70,16 @@ class Linker(nn.Module):
             edges + self.edge_bias(x, relations), (real & (numbers[:, None] != numbers))[:, None]
         )
         edges = torch.cat([self.no_edge(x).mT[..., None], edges[..., 1:]], -1)
+        edges = self._constrain(edges.float(), nodes.label) if len(self.kinds) else edges
         top = hide(self.top(x)[..., 0], real[:, 0])
-        return Links(edges.float(), top.float(), self.bundles(x).float())
+        return Links(edges.float(), top.float(), self.bundles(x).float(), x)
+
+    def _constrain(self, edges: Tensor, labels: Tensor) -> Tensor:
+        """Let a clause point only where it must, and only to a box or a referent as it must."""
+        wanted = self.wanted[labels].mT[..., None]
+        fits = (wanted == self.kinds[labels][:, None, None]) & (wanted > 0)
+        # If no node fits, a hypothesis can still be ranked and repaired.
+        lacking = ~(fits & edges.isfinite()).any(3, keepdim=True)
+        return torch.cat(
+            [hide(torch.zeros_like(edges[..., :1]), lacking), hide(edges, fits)[..., 1:]], -1
+        )

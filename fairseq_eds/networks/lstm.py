@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn.utils import rnn
 
 from fairseq_eds.errors import Error
+from fairseq_eds.networks.copying import CopyingOutput
 from fairseq_eds.networks.layers import Dropout, hide
-from fairseq_eds.networks.sequence import Memory, SequenceNetwork, State
-from fairseq_eds.text.subwords import PAD
+from fairseq_eds.networks.sequence import Memory, SequenceNetwork, State, positions
+from fairseq_eds.text.subwords import PAD, UNK
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class LstmShape:
     vocab_size: int
     width: int
     layers: int
+    copies: bool = False
 
     def __post_init__(self) -> None:
         if self.width < 2 or self.width % 2 or self.layers < 1:
@@ -26,17 +28,14 @@ class LstmShape:
 
 class Lstm(SequenceNetwork):
     max_length = 4096
-    slots: Tensor
 
     def __init__(
         self, shape: LstmShape, outputs: Sequence[int], inputs: Sequence[int], dropout: float
     ) -> None:
-        super().__init__(outputs)
-        width, layers = shape.width, shape.layers
-        self.register_buffer("slots", torch.zeros(shape.vocab_size, dtype=torch.int64))
-        self.slots[list(inputs)] = torch.arange(1, len(inputs) + 1)
-        # What training never shows has no vector.
-        self.sources = nn.Embedding(len(inputs) + 1, width, padding_idx=0)
+        super().__init__(shape.vocab_size, outputs, inputs)
+        width, layers, self.copies = shape.width, shape.layers, shape.copies
+        # Row 0 is for all that training never shows.
+        self.sources = nn.Embedding(len(inputs) + 1, width)
         self.encoder = nn.LSTM(
             width, width // 2, layers, True, True, dropout * (layers > 1), bidirectional=True
         )
@@ -47,12 +46,15 @@ class Lstm(SequenceNetwork):
         )
         self.keys = nn.Linear(width, width, bias=False)
         self.mix = nn.Linear(2 * width, width)
-        self.scores = nn.Linear(width, len(outputs))
+        self.scores = (CopyingOutput if self.copies else nn.Linear)(width, len(outputs))
         self.dropout = Dropout(dropout)
 
     def encode(self, source: Tensor) -> Memory:
         real = source != PAD
-        vectors, lengths = self.dropout(self.sources(self.slots[source])), real.sum(1).cpu()
+        vectors, lengths = (
+            self.dropout(self.sources(self.slots[self.known(source)] + 1)),
+            real.sum(1).cpu(),
+        )
         packed, last = self.encoder(rnn.pack_padded_sequence(vectors, lengths, True, False))
         words, _ = rnn.pad_packed_sequence(packed, True, total_length=source.shape[1])
         # [2, layers * directions, B, D / 2] to [B, layers, 2 * D]
@@ -61,6 +63,7 @@ class Lstm(SequenceNetwork):
             "words": words,
             "keys": self.keys(words),
             "real": real,
+            "copies": positions(source, self.outputs, source),
             "start": self.bridge(ends).tanh(),
         }
 
@@ -71,7 +74,9 @@ class Lstm(SequenceNetwork):
             state["fed"] = torch.zeros_like(state["cells"][:, 0].chunk(2, 1)[0])
         pairs = [layer.chunk(2, 1) for layer in state["cells"].unbind(1)]
         steps = [state["fed"]]
-        for vector in self.dropout(self.targets(previous)).unbind(1):
+        for vector in self.dropout(
+            self.targets(previous.where(previous < len(self.outputs), UNK))
+        ).unbind(1):
             x = torch.cat([vector, steps[-1]], 1)
             for layer, cell in enumerate(self.cells):
                 pairs[layer] = cell(self.dropout(x) if layer else x, pairs[layer])
@@ -80,4 +85,5 @@ class Lstm(SequenceNetwork):
             context = hide(scores, memory["real"][:, None]).softmax(2) @ memory["words"]
             steps.append(self.dropout(self.mix(torch.cat([x, context.view(x.shape)], 1)).tanh()))
         state.update(cells=torch.stack([torch.cat(pair, 1) for pair in pairs], 1), fed=steps[-1])
-        return self.scores(torch.stack(steps[1:], 1))
+        states = torch.stack(steps[1:], 1)
+        return self.scores(states, memory) if self.copies else self.scores(states)

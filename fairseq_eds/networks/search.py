@@ -27,7 +27,10 @@ _MARGIN = 7.0
 
 @dataclass
 class Hypothesis:
-    """One entry for each node. Scores are log-probabilities; 0 as a target or top is none."""
+    """One entry for each node. Scores are log-probabilities; 0 as a target or top is none.
+
+    For a DRS, *links* has the scores of all pointers [roles, Q, Q] and the vectors [Q, D].
+    """
 
     score: float
     ends: list[int]
@@ -38,6 +41,7 @@ class Hypothesis:
     targets: list[list[int]]
     edge_scores: list[list[float]]
     top: int
+    links: tuple[Tensor, Tensor] | None = None
 
 
 class _Beam(NamedTuple):
@@ -149,7 +153,8 @@ def _finish(
     path = own.byte().argsort(dim=1, descending=True, stable=True)[:, : int(counts.max()) + 1]
     nodes = Nodes(*cache[NODES][row[:, None], path].unbind(2)[:3])
     links = network.linker(words.rows(row), nodes, cache[STATES][row[:, None], path], counts)
-    edge_scores, targets = links.edges.log_softmax(3).max(3)
+    pointers = links.edges.log_softmax(3)
+    edge_scores, targets = pointers.max(3)
     # The treebank has hardly a graph without a top, and a user has no use for one.
     tops = links.top.index_fill(1, counts.new_zeros(1), -torch.inf).argmax(1)
     step_scores = cache[_STEP_SCORES][row[:, None], path, 0]
@@ -157,10 +162,13 @@ def _finish(
     numbers = torch.arange(path.shape[1], device=path.device)
     is_node = (numbers > 0) & (numbers <= counts[:, None])
     totals = scores[row, rank] + edge_scores.sum(1).where(is_node, 0).sum(1)
-    by_graph = [place, counts, totals, tops]
-    for index, count, score, top, *columns in zip(
+    by_graph = [torch.arange(len(place)), place, counts, totals, tops]
+    for own_row, index, count, score, top, *columns in zip(
         *(tensor.tolist() for tensor in by_graph + by_node), strict=True
     ):
         fields = [column[1 : count + 1] for column in columns]
-        found[index].append(Hypothesis(score, *fields, top))  # type: ignore[call-arg]
+        found[index].append(hypothesis := Hypothesis(score, *fields, top))  # type: ignore[call-arg]
+        if network.values:
+            size = count + 1
+            hypothesis.links = pointers[own_row, :, :size, :size], links.vectors[own_row, :size]
     return [sorted(hypotheses, key=lambda h: -h.score) for hypotheses in found]

@@ -30,6 +30,9 @@ class Target(NamedTuple):
     edges: Tensor  # [B, roles, Q]: the target node, or 0 for none
     top: Tensor  # [B]
     counts: Tensor  # [B]: the number of nodes
+    chooser: Tensor | None = None  # [N]: the nodes with a value, as indices into the flattened Q
+    choices: Tensor | None = None  # [N, C, features]
+    choice: Tensor | None = None  # [N]
 
 
 class Nodes(NamedTuple):
@@ -70,3 +73,4 @@ class Links(NamedTuple):
     edges: Tensor  # [B, roles, Q, Q]: column 0 is no edge
     top: Tensor  # [B, Q]
     bundle: Tensor  # [B, Q, bundles]
+    vectors: Tensor  # [B, Q, D]

@@ -7,13 +7,18 @@ from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Protocol
 
 from fairseq_eds.errors import Error
-from fairseq_eds.graph import Graph
+from fairseq_eds.graph import DRS, EDS, SBN, Graph
+from fairseq_eds.text.moses import moses_line
 
 if TYPE_CHECKING:
     from fairseq_eds.lexicon.lookup import Lexicon
 
 ANCHORED = "anchored"
-BUILT_IN = (ANCHORED, "penman", "dfs", "bfs", "transition")
+BUILT_IN = {
+    EDS: (ANCHORED, "penman", "dfs", "bfs", "transition"),
+    DRS: (ANCHORED, "word", "char"),
+    SBN: (SBN,),
+}
 ENTRY_POINTS = "fairseq_eds.notations"
 
 # How often each kind of fault was mended.
@@ -21,7 +26,11 @@ Mended = Counter[str]
 
 
 class Notation(Protocol):
-    """A module with these three functions. A line is symbols with spaces between them."""
+    """A module with these three functions. A line is symbols with spaces between them.
+
+    It may also have ``source``, a ``FRAMEWORK`` other than EDS, and ``WHOLE_SYMBOLS = True`` for a
+    dictionary without subwords.
+    """
 
     def encode(self, graph: Graph) -> str:
         """Return the line for a valid graph that has its text."""
@@ -34,13 +43,27 @@ class Notation(Protocol):
 
 
 @cache
-def find_notation(name: str) -> Notation:
+def find_notation(name: str, framework: str | None = None) -> Notation:
     """Return a notation of ours, or one that an installed package has as an entry point."""
-    if name in BUILT_IN:
+    notation = _load("anchored_drs" if (name, framework) == (ANCHORED, DRS) else name)
+    if framework and getattr(notation, "FRAMEWORK", EDS) != framework:
+        choices = ", ".join(BUILT_IN[framework])
+        raise Error(f"the notation {name} cannot write {framework.upper()}; choose from {choices}")
+    return notation
+
+
+def source_line(notation: Notation, text: str) -> str:
+    """Return the symbols that a flat model reads."""
+    return getattr(notation, "source", moses_line)(text)
+
+
+def _load(name: str) -> Notation:
+    ours = dict.fromkeys(name for names in BUILT_IN.values() for name in names)
+    if name in ours or name == "anchored_drs":
         return import_module(f"{__name__}.{name}")
     registered = entry_points(group=ENTRY_POINTS)
     if name not in registered.names:
-        names = ", ".join([*BUILT_IN, *sorted(registered.names)])
+        names = ", ".join([*ours, *sorted(registered.names)])
         raise Error(f"there is no notation {name}; install its package, or choose from {names}")
     notation = registered[name].load()
     for verb in ("encode", "decode", "repair"):

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fairseq_eds.networks.bart_decoder import WholeBartShape
 from fairseq_eds.networks.lstm import Lstm, LstmShape
 from fairseq_eds.networks.sequence import SequenceNetwork
-from fairseq_eds.networks.whole_bart import WholeBart, WholeBartShape
+from fairseq_eds.networks.transformer import Transformer
+from fairseq_eds.networks.whole_bart import WholeBart
 from fairseq_eds.sequences.dictionary import SequenceDictionary
 
 _KINDS: dict[str, tuple[type, type]] = {
     "bart": (WholeBart, WholeBartShape),
+    "transformer": (Transformer, WholeBartShape),
     "lstm": (Lstm, LstmShape),
 }
 
@@ -25,5 +28,7 @@ class SequenceConfig:
 
     def network(self, dictionary: SequenceDictionary) -> SequenceNetwork:
         network, shape = _KINDS[self.kind]
-        outputs = range(self.shape["vocab_size"]) if self.full_softmax else dictionary.outputs
+        copies = self.kind == "transformer" or self.shape.get("copies")
+        written = sorted(set(dictionary.outputs) - set(dictionary.copied if copies else ()))
+        outputs = range(self.shape["vocab_size"]) if self.full_softmax else written
         return network(shape(**self.shape), outputs, dictionary.inputs, self.dropout)

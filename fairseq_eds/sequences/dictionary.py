@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from fairseq_eds.errors import Error
 from fairseq_eds.notations.symbols import INVERSE
-from fairseq_eds.text.moses import moses_tokens
+from fairseq_eds.sequences.words import WordCodec, copied_words
 from fairseq_eds.text.subwords import BOS, EOS, PAD, SPECIALS, UNK, Subwords
 
 # Chong (2022) adds the labels that training has more often than this, and drops longer pairs.
@@ -28,7 +28,8 @@ class SequenceDictionary:
     """*added* follow the subwords, which are BART's unless *sentencepiece* holds a model.
 
     *inputs* and *outputs* are the ids in training's sources and targets. *stretch* is the most
-    that a target outgrew its source.
+    that a target outgrew its source. A dictionary of whole symbols has *words* and no subwords,
+    and a network that can copy does not write its *copied* outputs.
     """
 
     added: list[str] = field(default_factory=list)
@@ -36,6 +37,11 @@ class SequenceDictionary:
     inputs: list[int] = field(default_factory=list)
     outputs: list[int] = field(default_factory=list)
     stretch: float = 1.0
+    words: list[str] = field(default_factory=list)
+    copied: list[int] = field(default_factory=list)
+
+    def codec(self, bart: Subwords) -> "Codec | WordCodec":
+        return WordCodec(self.words) if self.words else Codec(self, bart)
 
     def max_target_length(self, source_length: int) -> int:
         return int(self.stretch * (source_length + _SLACK))
@@ -80,13 +86,13 @@ class Codec:
         """Return the subwords of each added entry."""
         return list(self._spellings.values())
 
-    def source(self, text: str) -> list[int]:
-        return [BOS, *(i for token in moses_tokens(text) for i in self._symbol(token.form)), EOS]
+    def source(self, source: str) -> list[int]:
+        return [BOS, *self.target(source), EOS]
 
-    def target(self, line: str) -> list[int]:
+    def target(self, line: str, source: str = "") -> list[int]:
         return [piece for symbol in line.split() for piece in self._symbol(symbol)]
 
-    def line(self, ids: Sequence[int]) -> str:
+    def line(self, ids: Sequence[int], source: str = "") -> str:
         pieces = [piece for i in ids for piece in self._spellings.get(i, [i])]
         return " ".join(self.subwords.decode(pieces).split())
 
@@ -95,7 +101,7 @@ class Codec:
 
 
 def learn_dictionary(
-    texts: Sequence[str], lines: Sequence[str], bart: Subwords, sentencepieces: int | None
+    sources: Sequence[str], lines: Sequence[str], bart: Subwords, sentencepieces: int | None
 ) -> SequenceDictionary:
     """Give entries to roles, their inverses, marks such as ``<v0>``, and frequent symbols."""
     counts = Counter(symbol for line in lines for symbol in line.split())
@@ -104,25 +110,39 @@ def learn_dictionary(
     whole |= {s for s, count in counts.items() if count > RARE_COUNT or _MARK.fullmatch(s)}
     dictionary = SequenceDictionary()
     if sentencepieces:
-        corpus = [" ".join(token.form for token in moses_tokens(text)) for text in texts]
-        corpus += [symbol for symbol in counts.elements() if symbol not in whole]
+        corpus = [*sources, *(symbol for symbol in counts.elements() if symbol not in whole)]
         dictionary.sentencepiece = _learn_sentencepieces(corpus, sentencepieces)
     plain = Codec(dictionary, bart)
     dictionary.added = sorted(symbol for symbol in whole if len(plain.spell(symbol)) > 1)
-    codec = Codec(dictionary, bart)
+    return _measured(dictionary, Codec(dictionary, bart), sources, lines, " ".join(whole))
+
+
+def learn_words(sources: Sequence[str], lines: Sequence[str]) -> SequenceDictionary:
+    words = sorted({symbol for line in (*sources, *lines) for symbol in line.split()})
+    codec = WordCodec(words)
+    copied = sorted(codec.ids[word] for word in copied_words(sources, lines))
+    return _measured(SequenceDictionary(words=words, copied=copied), codec, sources, lines, "")
+
+
+def fits_training(codec: Codec | WordCodec, source: str, line: str) -> bool:
+    return max(len(codec.source(source)), len(codec.target(line)) + 2) <= MAX_TRAINING_LENGTH
+
+
+def _measured(
+    dictionary: SequenceDictionary,
+    codec: Codec | WordCodec,
+    sources: Sequence[str],
+    lines: Sequence[str],
+    further_outputs: str,
+) -> SequenceDictionary:
     inputs: set[int] = set()
-    outputs = {*range(SPECIALS), *codec.target(" ".join(whole))}
-    for text, line in zip(texts, lines, strict=True):
-        inputs.update(source := codec.source(text))
-        outputs.update(target := codec.target(line))
-        stretch = (len(target) + 1) / (len(source) + _SLACK)
-        dictionary.stretch = max(dictionary.stretch, stretch)
+    outputs = {*range(SPECIALS), *codec.target(further_outputs)}
+    for source, target in zip(map(codec.source, sources), map(codec.target, lines), strict=True):
+        inputs.update(source)
+        outputs.update(target)
+        dictionary.stretch = max(dictionary.stretch, (len(target) + 1) / (len(source) + _SLACK))
     dictionary.inputs, dictionary.outputs = sorted(inputs), sorted(outputs)
     return dictionary
-
-
-def fits_training(codec: Codec, text: str, line: str) -> bool:
-    return max(len(codec.source(text)), len(codec.target(line)) + 2) <= MAX_TRAINING_LENGTH
 
 
 def _learn_sentencepieces(corpus: list[str], size: int) -> str:

@@ -11,12 +11,11 @@ from fairseq.tasks import FairseqTask
 from fairseq_eds.batching import batches
 from fairseq_eds.errors import TooLongError
 from fairseq_eds.graph import Graph
-from fairseq_eds.notations import Mended, find_notation
+from fairseq_eds.notations import Mended, find_notation, source_line
 from fairseq_eds.notations.restoring import restore
 from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.adapter import SequenceModel
-from fairseq_eds.sequences.dictionary import Codec
-from fairseq_eds.text.subwords import EOS, PAD, SPECIALS, Subwords
+from fairseq_eds.text.subwords import EOS, PAD, Subwords
 from fairseq_eds.text.tokens import tokenize
 
 # Source subwords times the beam. Each brings some 300 kB of BART-base's keys and values.
@@ -29,6 +28,7 @@ class Sentence(NamedTuple):
     text: str
     pieces: list[int]
     error: str | None = None
+    source: str = ""
 
     @property
     def size(self) -> int:
@@ -36,9 +36,10 @@ class Sentence(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """*pieces* is what the model wrote, and *score* what the search ranked it by."""
+    """The model wrote *line* as *pieces*, and the search ranked it by *score*."""
 
     graph: Graph
+    line: str
     pieces: list[int]
     piece_scores: list[float]
     score: float
@@ -50,22 +51,21 @@ class SequenceEngine:
 
     def __init__(self, resources: Resources, models: Sequence[SequenceModel]) -> None:
         assert resources.dictionary
-        self._dictionary, self._lexicon = resources.dictionary, resources.lexicon
+        self._dictionary, self._resources = resources.dictionary, resources
         self._notation = find_notation(resources.notation)
-        self._codec = Codec(resources.dictionary, Subwords(resources.tokenizer))
+        self._codec = resources.dictionary.codec(Subwords(resources.tokenizer))
         self._models, self._network = list(models), models[0].network
-        self._outputs = Dictionary()
-        for position in range(SPECIALS, len(self._network.outputs)):
-            self._outputs.add_symbol(str(position))
+        self._outputs = self._network.outputs.tolist()
 
     def sentence(self, text: str) -> Sentence:
         try:
-            pieces = self._codec.source(text) if tokenize(text) else []
+            source = source_line(self._notation, text) if tokenize(text) else ""
         except TooLongError as error:
             return Sentence(text, [], str(error))
+        pieces = self._codec.source(source) if source else []
         if len(pieces) > (limit := self._network.max_length + 1):
             return Sentence(text, [], f"the sentence has more than {limit} subwords")
-        return Sentence(text, pieces)
+        return Sentence(text, pieces, None, source)
 
     def analyse(
         self, sentences: Sequence[Sentence], beam: int, n_best: int = 1, options: Any = None
@@ -80,10 +80,12 @@ class SequenceEngine:
             searched.update(zip(batch, hypotheses, strict=True))
         found = (searched[position] for position in range(len(sources)))
         results = []
-        for text, pieces, error in sentences:
-            analyses = [self._unfold(h, text) for h in next(found)[:n_best]] if pieces else []
-            error = "the model gave no finite score" if pieces else error
-            empty = Analysis(Graph(text=text, error=error), [EOS], [0.0], 0.0, Mended())
+        for sentence in sentences:
+            best = next(found)[:n_best] if sentence.pieces else []
+            analyses = [self._unfold(hypothesis, sentence) for hypothesis in best]
+            error = "the model gave no finite score" if sentence.pieces else sentence.error
+            graph = Graph(text=sentence.text, error=error, framework=self._resources.framework)
+            empty = Analysis(graph, "", [EOS], [0.0], 0.0, Mended())
             results.append(analyses or [empty])
         return results
 
@@ -92,14 +94,30 @@ class SequenceEngine:
         settings = SimpleNamespace(**{**dict(options or {}), "beam": beam})
         if not getattr(settings, "max_len_a", 0) and not getattr(settings, "max_len_b", 0):
             settings.max_len_b = self._dictionary.max_target_length(source.shape[1])
-        task = SimpleNamespace(target_dictionary=self._outputs)
+        size = len(self._outputs) + self._network.copies * source.shape[1]
+        task = SimpleNamespace(target_dictionary=_Positions(size))
         generator = FairseqTask.build_generator(task, self._models, settings)
         with torch.no_grad():
             return generator.generate(self._models, {"net_input": {"src_tokens": source}})
 
-    def _unfold(self, hypothesis: dict[str, Any], text: str) -> Analysis:
-        pieces = self._network.outputs[hypothesis["tokens"]].tolist()
-        graph, mended = restore(self._notation, self._codec.line(pieces), text, self._lexicon)
+    def _unfold(self, hypothesis: dict[str, Any], sentence: Sentence) -> Analysis:
+        entries, resources = self._outputs + sentence.pieces, self._resources
+        pieces = [entries[p] if p < len(entries) else PAD for p in hypothesis["tokens"].tolist()]
+        line = self._codec.line(pieces, sentence.source)
+        graph, mended = restore(
+            self._notation, line, sentence.text, resources.lexicon, resources.release
+        )
         scores = hypothesis["positional_scores"].tolist()
         graph.score = sum(scores)
-        return Analysis(graph, pieces, scores, float(hypothesis["score"]), mended)
+        return Analysis(graph, line, pieces, scores, float(hypothesis["score"]), mended)
+
+
+class _Positions(Dictionary):
+    """All that the search asks of a dictionary is its size and its special entries."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self._size = size
+
+    def __len__(self) -> int:
+        return self._size

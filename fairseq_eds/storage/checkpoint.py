@@ -14,7 +14,7 @@ from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.config import SequenceConfig
 from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 
-# Version 2 added the flat notations.
+# Version 2 added the flat notations and DRS.
 FORMAT_VERSION = 2
 
 
@@ -30,7 +30,7 @@ class TaskState:
     @classmethod
     def from_dict(cls, state: dict[str, Any], where: object) -> "TaskState":
         if "format_version" not in state:
-            raise ModelError(f"{where} was not trained with --task eds")
+            raise ModelError(f"{where} was not trained with --task eds or drs")
         check_version(where, state["format_version"], FORMAT_VERSION)
         return cls(Resources.from_json(state["resources"]), state["network"])
 

@@ -21,7 +21,8 @@ from fairseq_eds.storage import cache
 from fairseq_eds.storage.quantization import dequantize, quantize
 from fairseq_eds.storage.stored import StoredModel
 
-FORMAT_VERSION = 1
+# Version 2 added DRS.
+FORMAT_VERSION = 2
 _HEADER, _RESOURCES, _SCALES = "fairseq-eds", "resources.json.xz", ":scales"
 
 

@@ -25,7 +25,8 @@ def warm_start(network: AnchoredNetwork, model: str, bart: str) -> None:
     if replace(stored.config, dropout=0) != replace(network.config, dropout=0):
         raise ModelError(f"{model} has other sizes than this network: {stored.config}")
     for name, new in network.state_dict().items():
-        old = stored.weights[name]
+        if (old := stored.weights.get(name)) is None:
+            continue  # An EDS model chooses no values.
         kind = next((kind for part, kind in _INDEXED.items() if part in name), None)
         if kind is None:
             new.copy_(old)

@@ -1,22 +1,20 @@
 """The pieces that fairseq-generate and fairseq-interactive ask a task for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from fairseq.data import Dictionary
 
-from fairseq_eds.engine import AnchoredEngine
+from fairseq_eds.drs.engine import engine_for
 from fairseq_eds.errors import Error
 from fairseq_eds.features import Featurizer
-from fairseq_eds.formats import eds
+from fairseq_eds.formats import writer
 from fairseq_eds.graph import Graph
-from fairseq_eds.metrics import edm
-from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.notations import Mended
 from fairseq_eds.notations.anchored import write_steps
-from fairseq_eds.sequences.engine import SequenceEngine
+from fairseq_eds.sequences.engine import Analysis, SequenceEngine
 from fairseq_eds.text.subwords import EOS
 
 
@@ -60,43 +58,8 @@ class Output(NamedTuple):
             "score": self.score,
             "alignment": None,
             "positional_scores": torch.tensor(self.token_scores),
-            "decoded": eds.encode(self.graph, one_line=True),
+            "decoded": writer(None, self.graph.framework).encode(self.graph, one_line=True),
         }
-
-
-class EdmScorer:
-    """Count as the generator goes: fairseq would show a scorer neither ids nor texts."""
-
-    def __init__(self, golds: Sequence[Graph]) -> None:
-        self._golds = golds
-        self.counts = Counts()
-        self._repairs: list[Mended] = []
-        self._failures = 0
-
-    def add_outputs(self, indices: list[int], outputs: list[list[Output]]) -> None:
-        """Score the best output for each gold graph, and give them all its id."""
-        for index, alternatives in zip(indices, outputs, strict=True):
-            for output in alternatives:
-                output.graph.id = self._golds[index].id
-            best = alternatives[0]
-            counts = edm.count(self._golds[index], best.graph)
-            self.counts += counts["names"] + counts["arguments"]
-            self._failures += best.graph.error is not None
-            if best.mended is not None:
-                self._repairs.append(Mended() if best.graph.error else best.mended)
-
-    def add_string(self, reference: str, prediction: str) -> None:
-        """fairseq calls this with what ``add_outputs`` has counted already."""
-
-    def result_string(self) -> str:
-        result = f"EDM = {100 * self.counts.f1:.2f}"
-        if self._repairs:
-            kinds = ", ".join(
-                f"{kind} {n}" for kind, n in sum(self._repairs, Mended()).most_common()
-            )
-            result += f"; of {len(self._repairs)} outputs, {self._failures} failed and "
-            result += f"{sum(map(bool, self._repairs))} were repaired" + f" ({kinds})" * bool(kinds)
-        return result
 
 
 class AnchoredGenerator:
@@ -109,7 +72,7 @@ class AnchoredGenerator:
             raise Error("the anchored search takes one model, not an ensemble")
         if options.get("sampling"):
             raise Error("the anchored search has no --sampling")
-        self._engine, self._dictionary = AnchoredEngine(models[0].network, featurizer), dictionary
+        self._engine, self._dictionary = engine_for(models[0].network, featurizer), dictionary
         self._widths = options["beam"], options["nbest"]
 
     def __call__(self, texts: list[str]) -> list[list[Output]]:
@@ -128,15 +91,19 @@ class AnchoredGenerator:
 class SequenceGenerator:
     eos = EOS
 
-    def __init__(self, engine: SequenceEngine, options: Any) -> None:
-        self._engine, self._options = engine, options
+    def __init__(self, engine: SequenceEngine, symbols: Dictionary | None, options: Any) -> None:
+        """With whole *symbols*, a copied word that they lack is added to them."""
+        self._engine, self._symbols, self._options = engine, symbols, options
 
     def __call__(self, texts: list[str]) -> list[list[Output]]:
         sentences, options = [self._engine.sentence(text) for text in texts], self._options
-        return [
-            [Output(graph, torch.tensor(pieces), *rest) for graph, pieces, *rest in best]  # type: ignore[arg-type]
-            for best in self._engine.analyse(sentences, options["beam"], options["nbest"], options)
-        ]
+        found = self._engine.analyse(sentences, options["beam"], options["nbest"], options)
+        return [list(map(self._output, best)) for best in found]
+
+    def _output(self, analysis: Analysis) -> Output:
+        graph, line, pieces, piece_scores, score, mended = analysis
+        tokens = torch.tensor(pieces) if self._symbols is None else self._symbols.encode_line(line)
+        return Output(graph, tokens, piece_scores, score, mended)
 
 
 Generator = AnchoredGenerator | SequenceGenerator

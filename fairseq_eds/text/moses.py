@@ -9,7 +9,7 @@ from fairseq_eds.graph import Graph, Span
 from fairseq_eds.text.tokens import Token, normalize
 
 
-@lru_cache(16_384)
+@lru_cache(2048)
 def moses_tokens(text: str) -> tuple[Token, ...]:
     """Cut *text* as Moses does, without its escapes.
 
@@ -24,6 +24,10 @@ def moses_tokens(text: str) -> tuple[Token, ...]:
             spaced, end = not tokens or start > end, start + len(form)
             tokens.append(Token(start, end, normalize(form), spaced))
     return tuple(tokens)
+
+
+def moses_line(text: str) -> str:
+    return " ".join(token.form for token in moses_tokens(text))
 
 
 def token_places(gold: Graph, system: Graph) -> list[list[tuple]]:

@@ -14,7 +14,7 @@ _VALIDATION = " | valid | {"
 
 
 def validations(options: Sequence[str], folder: Path) -> Generator[float, None, None]:
-    """Yield each validation's EDM, beginning with those of an interrupted run in *folder*.
+    """Yield each validation's score, beginning with those of an interrupted run in *folder*.
 
     Training stops when the generator is closed.
     """
@@ -53,6 +53,7 @@ def _scores(lines: Iterable[str], seen: set[str]) -> Iterator[float]:
     for line in lines:
         if _VALIDATION in line and line.endswith("}\n"):
             figures = json.loads(line[line.index("{") :])
-            if "valid_edm" in figures and figures["valid_num_updates"] not in seen:
+            score = figures.get("valid_edm", figures.get("valid_f1"))
+            if score is not None and figures["valid_num_updates"] not in seen:
                 seen.add(figures["valid_num_updates"])
-                yield float(figures["valid_edm"])
+                yield float(score)

@@ -1,0 +1,277 @@
+"""What the ``eds`` and the ``drs`` task share, which is nearly all."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import torch
+from fairseq import metrics
+from fairseq.data import Dictionary
+from fairseq.tasks import LegacyFairseqTask
+
+import fairseq_eds.criterions
+import fairseq_eds.optim  # noqa: F401  (fairseq imports only a plugin's tasks and models)
+from fairseq_eds.data.dataset import GraphDataset, TextDataset
+from fairseq_eds.data.layout import GOLD_FORMATS, TARGET, Layout
+from fairseq_eds.data.loading import load_splits, sequence_pairs
+from fairseq_eds.data.sequence_dataset import SequenceDataset
+from fairseq_eds.drs.features import featurizer_for
+from fairseq_eds.errors import Error, describe
+from fairseq_eds.features import Featurizer
+from fairseq_eds.formats.streams import read_graphs
+from fairseq_eds.graph import EDS, Graph
+from fairseq_eds.metrics.counts import Counts
+from fairseq_eds.networks import machine
+from fairseq_eds.resources import Resources
+from fairseq_eds.sequences.dictionary import Codec
+from fairseq_eds.sequences.engine import SequenceEngine
+from fairseq_eds.sequences.words import WordCodec
+from fairseq_eds.storage.checkpoint import TaskState
+from fairseq_eds.tasks._generation import (
+    AnchoredGenerator,
+    Generator,
+    SequenceGenerator,
+    TargetDictionary,
+    TextDictionary,
+)
+from fairseq_eds.tasks._scoring import Scorer
+from fairseq_eds.text.subwords import EOS
+
+_COUNTS = ("_matched", "_system", "_gold")
+_UNSUPPORTED = ("score_reference", "prefix_size", "constraints", "print_alignment", "lm_path")
+
+
+class GraphTask(LegacyFairseqTask):
+    """*metric* names the score of validation."""
+
+    frameworks: tuple[str, ...]
+    metric: str
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        if parser.get_default("destdir"):
+            return  # fairseq-preprocess has no data folder to be told of.
+        parser.add_argument("data", help="the folder that fairseq-eds prepare wrote")
+        parser.add_argument(
+            "--precision",
+            choices=["auto", "fp32", "bf16"],
+            default="auto",
+            help="auto trains under bf16 autocast where that is fast, and generates in fp32",
+        )
+        for name, change in (("caseless", "in lower case"), ("stopless", "without a final stop")):
+            parser.add_argument(
+                f"--{name}-rate",
+                type=float,
+                default=0.0,
+                metavar="SHARE",
+                help=f"the share of training sentences to show {change}",
+            )
+        parser.set_defaults(num_workers=0, required_batch_size_multiple=1)
+        if parser.get_default("max_len_b"):
+            parser.set_defaults(max_len_b=0)  # The limit that training's targets suggest.
+        if parser.get_default("save_dir"):
+            parser.set_defaults(
+                optimizer="adamw",
+                lr_scheduler="trapezoid",
+                clip_norm=1.0,
+                best_checkpoint_metric=cls.metric,
+            )
+
+    @classmethod
+    def complete_args(cls, args: Namespace) -> None:
+        if getattr(args, "best_checkpoint_metric", None) == cls.metric:
+            args.maximize_best_checkpoint_metric = True
+        # Flattened, the pretrained weights would lose their own learning rate.
+        args.fp16_no_flatten_grads = True
+        if getattr(args, "wandb_project", None) and not find_spec("wandb"):
+            sys.exit("--wandb-project needs Weights & Biases: pip install wandb")
+        if args.bf16 and hasattr(args, "precision"):
+            args.bf16, args.precision = False, "bf16"
+
+    def __init__(self, args: Namespace) -> None:
+        super().__init__(args)
+        sys.excepthook = _report_in_one_line
+        machine.keep_freed_memory()
+        self.layout = Layout(Path(args.data))
+        self.stored_network: dict[str, Any] | None = None
+        self._golds: dict[str, list[Graph]] = {}
+        self._scorer: Scorer | None = None
+        self._greedy: Generator | None = None
+
+    @cached_property
+    def resources(self) -> Resources:
+        return self._checked(self.layout.read_resources(), self.layout.folder)
+
+    def _checked(self, resources: Resources, holder: object) -> Resources:
+        if resources.framework not in self.frameworks:
+            task = "eds" if resources.framework == EDS else "drs"
+            raise Error(f"{holder} is for {resources.framework.upper()}; give --task {task}")
+        return resources
+
+    @cached_property
+    def featurizer(self) -> Featurizer:
+        return featurizer_for(self.resources)
+
+    @cached_property
+    def codec(self) -> Codec | WordCodec:
+        assert self.resources.dictionary
+        return self.resources.dictionary.codec(self.featurizer.subwords)
+
+    @cached_property
+    def source_dictionary(self) -> Dictionary:
+        return TextDictionary(lambda ids: self.featurizer.subwords.decode(ids))
+
+    @cached_property
+    def target_dictionary(self) -> Dictionary:
+        # fairseq asks for this before it loads a checkpoint, which alone says what pieces mean.
+        return TargetDictionary(self.layout.dictionary(TARGET), self._spell_target)
+
+    def _spell_target(self, ids: list[int]) -> str | None:
+        return self.codec.line(ids) if self._has_subwords else None
+
+    @property
+    def _has_subwords(self) -> bool:
+        return bool(self.resources.dictionary and not self.resources.dictionary.words)
+
+    def remember_network(self, config: dict[str, Any]) -> None:
+        self._network = config
+
+    def state_dict(self) -> dict[str, Any]:
+        return TaskState(self.resources, self._network).to_dict()
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        state = TaskState.from_dict(state_dict, "the checkpoint")
+        self.resources = self._checked(state.resources, "the checkpoint")
+        self.stored_network = self._network = state.network
+
+    def check_resumed(self, state_dict: dict[str, Any], path: str) -> None:
+        if _symbols(TaskState.from_dict(state_dict, path).resources) != _symbols(self.resources):
+            raise Error(
+                f"{path} was trained on other labels than those of {self.layout.folder}; "
+                "give a new --save-dir; an anchored model can start from it with --warm-start"
+            )
+
+    def autocast(self, device: torch.device) -> AbstractContextManager:
+        if self.args.fp16 or self.args.amp:
+            return nullcontext()
+        return machine.autocast(device, self.args.precision)
+
+    def load_dataset(self, split: str, epoch: int = 1, **_: object) -> None:
+        texts, origins = load_splits(self.layout, split, self.featurizer.subwords)
+        targets, symbols = texts.targets or [], self.target_dictionary.symbols
+
+        def line(index: int) -> str:
+            return " ".join(symbols[symbol] for symbol in targets[index][:-1].tolist())
+
+        if hasattr(self.args, "beam"):
+            prepared = self.layout.read_resources()
+            if prepared.framework != self.resources.framework:
+                raise Error(f"{self.layout.folder} and the checkpoint are of different frameworks")
+            # A model of another notation can be scored here too, but cannot spell these targets.
+            if self._has_subwords and _symbols(prepared) != _symbols(self.resources):
+                texts.targets = [torch.tensor([EOS])] * len(texts)
+            self.datasets[split] = texts
+        elif self.resources.dictionary:
+            pairs = sequence_pairs(texts, line, self.resources)
+            self.datasets[split] = SequenceDataset(texts, pairs, self._built, split, self.args.seed)
+        else:
+            training = split == self.args.train_subset and hasattr(self.args, "max_epoch")
+            rates = (self.args.caseless_rate, self.args.stopless_rate) if training else ()
+            counted = [origin == "train" for origin in origins]
+            self.datasets[split] = GraphDataset(
+                self.featurizer, texts, line, counted, split, self.args.seed, *rates
+            )
+
+    def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Any:
+        model = super().build_model(args, from_checkpoint)
+        self._built = model.network
+        return model
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[torch.Tensor], src_lengths: list[int], **_: object
+    ) -> TextDataset:
+        return TextDataset(self.featurizer.subwords, src_tokens)
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: object
+    ) -> tuple[list[torch.Tensor], list[int]]:
+        for line in lines:
+            line.encode()  # Bytes that are not UTF-8 can arrive as surrogates.
+        sources = [torch.tensor([*self.featurizer.subwords.encode(line), EOS]) for line in lines]
+        return sources, [len(source) for source in sources]
+
+    def build_generator(self, models: list[Any], args: Any, **_: object) -> Generator:
+        for option in _UNSUPPORTED:
+            if args.get(option):
+                raise Error(f"this task has no --{option.replace('_', '-')}")
+        if not 1 <= args["nbest"] <= args["beam"]:
+            raise Error("--nbest must be between 1 and --beam")
+        if self.resources.dictionary:
+            engine = SequenceEngine(self.resources, models)
+            return SequenceGenerator(
+                engine, None if self._has_subwords else self.target_dictionary, args
+            )
+        return AnchoredGenerator(self.featurizer, self.target_dictionary, models, args)
+
+    def build_scorer(self, split: str) -> Scorer:
+        if split not in self._golds:
+            framework = self.resources.framework
+            paths = (self.layout.gold(name, framework) for name in split.split(","))
+            self._golds[split] = [g for p in paths for g in read_graphs(p, GOLD_FORMATS[framework])]
+        self._scorer = Scorer(self._golds[split], self.resources.release)
+        return self._scorer
+
+    def inference_step(
+        self, generator: Generator, models: list[Any], sample: dict[str, Any], **_: object
+    ) -> list[list[dict[str, Any]]]:
+        sources = sample["net_input"]["src_tokens"]
+        with machine.autocast(sources.device, "bf16" if self.args.precision == "bf16" else "fp32"):
+            outputs = generator(list(map(self.featurizer.subwords.decode, sources.tolist())))
+        if self._scorer:
+            self._scorer.add_outputs(sample["id"].tolist(), outputs)
+        return [[output.hypothesis() for output in best] for best in outputs]
+
+    def valid_step(
+        self, sample: dict[str, Any], model: Any, criterion: Any
+    ) -> tuple[torch.Tensor, int, dict[str, Any]]:
+        loss, sample_size, log = super().valid_step(sample, model, criterion)
+        self._greedy = self._greedy or self.build_generator([model], {"beam": 1, "nbest": 1})
+        scorer = self.build_scorer(sample["split"])
+        with self.autocast(sample["id"].device):
+            scorer.add_outputs(sample["id"].tolist(), self._greedy(sample["texts"]))
+        counts = scorer.counts.matched, scorer.counts.system, scorer.counts.gold
+        return loss, sample_size, log | dict(zip(_COUNTS, counts, strict=True))
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        if any(_COUNTS[0] in log for log in logging_outputs):
+            for name in _COUNTS:
+                metrics.log_scalar_sum(name, sum(int(log.get(name, 0)) for log in logging_outputs))
+            metrics.log_derived(self.metric, _f1, priority=5)
+
+
+def _symbols(resources: Resources) -> tuple:
+    """Return all that gives a network's rows their meaning."""
+    vocabulary = resources.vocabulary
+    lists = vocabulary.labels, vocabulary.roles, vocabulary.bundles
+    return resources.notation, resources.dictionary, *lists
+
+
+def _f1(meters: dict[str, Any]) -> float:
+    return round(100 * Counts(*(meters[name].sum for name in _COUNTS)).f1, 3)
+
+
+def _report_in_one_line(
+    kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+) -> None:
+    if isinstance(error, UnicodeError):
+        error = Error(f"the input is not UTF-8 text ({error})")
+    if isinstance(error, Error | OSError):
+        print(f"{Path(sys.argv[0]).name}: {describe(error)}", file=sys.stderr)
+    else:
+        sys.__excepthook__(kind, error, traceback)
