@@ -4,7 +4,8 @@ set -euo pipefail
 [[ $# == 2 ]] || { echo "usage: $0 TREEBANK RUN_FOLDER" >&2; exit 2; }
 treebank=$1 run=$2
 source "$(dirname "${BASH_SOURCE[0]}")/settings.sh"
-task=("$run/data-bin" --user-dir fairseq_eds --task eds)
+source "$(dirname "${BASH_SOURCE[0]}")/gold.sh"
+task=("$run/data-bin" --user-dir fairseq_eds --task "$TASK")
 
 grep -qs '"splits"' "$run/data-bin/prepared.json" ||
     fairseq-eds prepare --treebank "$treebank" --bart "$BART" --out "$run/data-bin" \
@@ -20,8 +21,8 @@ for split in $SPLITS; do
     fairseq-generate "${task[@]}" --path "$run/checkpoints/checkpoint_$CHECKPOINT.pt" \
         --gen-subset "$split" --beam "$BEAM" --max-tokens 4000 > "$run/$split.partial"
     mv "$run/$split.partial" "$run/$split.out"
-    for metric in edm smatch; do
-        fairseq-eds score "$run/data-bin/$split.mrp" "$run/$split.out" \
-            --metric $metric --preset "$PRESET"
+    gold=$(gold_file "$run/data-bin" "$split")
+    for metric in $(metrics_of "$gold"); do
+        fairseq-eds score "$gold" "$run/$split.out" --metric $metric --preset "$PRESET"
     done
 done

@@ -1,6 +1,7 @@
 # The settings of pipeline.sh. A variable that is already set keeps its value.
 
 : "${BART:=facebook/bart-base}"  # a name on the hub, or a folder
+: "${TASK:=eds}"                 # or drs
 : "${NOTATION:=anchored}"
 : "${ARCH:=anchored}"
 : "${EPOCHS:=1}"

@@ -5,9 +5,9 @@ A change is as large as the number of clauses that Counter would see differently
 >>> lines = "b1 REF x1", 'b1 dog "n.01" x1', 'b2 bark "v.01" e1', "b2 Bites e1 x1"
 >>> clauses, mended = repair(list(map(Clause.of, lines)), "2.2.0")
 >>> list(map(str, clauses))
-['b1 REF x1', 'b1 dog "n.01" x1', 'b1 REF e1', 'b1 bark "v.01" e1']
+['b1 REF x1', 'b1 dog "n.01" x1', 'b1 REF e1', 'b2 bark "v.01" e1']
 >>> dict(mended)
-{'dropped clause': 1, 'added REF': 1, 'merged boxes': 1}
+{'dropped clause': 1, 'added REF': 1, 'moved clause': 1}
 """
 
 from collections import Counter
