@@ -5,20 +5,20 @@ set -euo pipefail
 treebank=$1 run=$2
 source "$(dirname "${BASH_SOURCE[0]}")/settings.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/gold.sh"
-task=("$run/data-bin" --user-dir fairseq_eds --task "$TASK")
+task=("$run/data-bin" --user-dir fairseq_eds --task "$FRAMEWORK")
 
 grep -qs '"splits"' "$run/data-bin/prepared.json" ||
     fairseq-eds prepare --treebank "$treebank" --bart "$BART" --out "$run/data-bin" \
         --notation "$NOTATION" $PREPARE_OPTIONS
 
-fairseq-train "${task[@]}" --arch "$ARCH" --save-dir "$run/checkpoints" \
+fairseq-train "${task[@]}" --arch "$ARCHITECTURE" --save-dir "$run/checkpoints" \
     --max-epoch "$EPOCHS" --max-tokens "$MAX_TOKENS" --max-tokens-valid 4000 --lr "$LR" \
     --save-interval-updates "$SAVE_EVERY" --validate-interval-updates "$VALIDATE_EVERY" \
     --keep-interval-updates 1 --no-epoch-checkpoints --tensorboard-logdir "$run/curves" \
     $RECIPE_OPTIONS $TRAIN_OPTIONS >&2
 
 for split in $SPLITS; do
-    fairseq-generate "${task[@]}" --path "$run/checkpoints/checkpoint_$CHECKPOINT.pt" \
+    fairseq-generate "${task[@]}" --path "$run/checkpoints/checkpoint_$DECODE_WITH.pt" \
         --gen-subset "$split" --beam "$BEAM" --max-tokens 4000 > "$run/$split.partial"
     mv "$run/$split.partial" "$run/$split.out"
     gold=$(gold_file "$run/data-bin" "$split")

@@ -7,11 +7,11 @@ treebank=$1 folder=$2 systems=()
 budget="--max-update ${UPDATES:-1200} --batch-size 8 --warmup-updates 100 --decay-share 0.7
     --dropout 0.1 --disable-validation"
 
-system() { # NAME NOTATION ARCH LR [OPTION ...]
+system() { # NAME NOTATION ARCHITECTURE LR [OPTION ...]
     systems+=("$1=$folder/$1/valid.out")
     [[ -f $folder/$1/valid.out ]] ||
-        NOTATION=$2 ARCH=$3 LR=$4 RECIPE_OPTIONS="$budget ${*:5}" \
-        EPOCHS=1000 MAX_TOKENS=4096 SAVE_EVERY=150 CHECKPOINT=last SPLITS=valid \
+        NOTATION=$2 ARCHITECTURE=$3 LR=$4 RECIPE_OPTIONS="$budget ${*:5}" \
+        EPOCHS=1000 MAX_TOKENS=4096 SAVE_EVERY=150 DECODE_WITH=last SPLITS=valid \
         PREPARE_OPTIONS="--max-words 12 ${PIECES:-}" \
         "$(dirname "$0")/pipeline.sh" "$treebank" "$folder/$1" >&2
 }

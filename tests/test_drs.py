@@ -1,5 +1,6 @@
 """Clauses and SBN: their files, their rules, their repair and their notations."""
 
+import doctest
 import random
 from collections import Counter
 
@@ -20,7 +21,7 @@ from fairseq_eds.notations import find_notation
 from fairseq_eds.notations.restoring import FAILED, restore
 from fairseq_eds.validity import problems
 from tests import toy_drs
-from tests.support import INPUTS, corpus
+from tests.support import INPUTS, ROOT, corpus
 from tests.test_notations import JUNK, mutate
 from tests.toy_drs import clauses
 
@@ -70,7 +71,7 @@ def test_any_sentence_and_an_empty_drs_survive_a_file_and_a_line_of_fairseqs(tmp
 @pytest.mark.parametrize("layout", ["{}\n", "[Kim] (won)\t{}\n", "p00/d0001\nKim won. \n{}\n\n"])
 def test_sbn_comes_back_in_each_layout_even_if_ill_formed(tmp_path, cli, layout):
     lines = [
-        'male.n.02 Name "A b.n.01" say.v.01 Proposition >1 Agent -1 CONTINUATION <0 go.v.01 Theme -2',
+        'male.n.02 Name "A b.n.01" say.v.01 Proposition >1 Agent -1 CONTINUATION <0 go.v.01',
         "NEGATION <1 go.v.01 Theme +4 Frobs -1 Agent",
     ]
     (tmp_path / "sbn").write_text(text := "".join(map(layout.format, lines)))
@@ -78,6 +79,18 @@ def test_sbn_comes_back_in_each_layout_even_if_ill_formed(tmp_path, cli, layout)
     report = cli("check", tmp_path / "sbn", status=1).stdout
     assert "graph 1" not in report
     assert all(x in report for x in ("range: Theme +4", "role: Frobs", "argument: Agent"))
+
+
+@pytest.mark.parametrize("first", ["%%% too long", "Agent -1 go.v.01"])
+def test_sbn_is_known_even_if_its_first_line_failed(tmp_path, first):
+    (tmp_path / "sbn").write_text(f"{first}\ngo.v.01\n")
+    assert [graph.framework for graph in read_graphs(tmp_path / "sbn")] == ["sbn", "sbn"]
+
+
+@pytest.mark.parametrize("page", ["drs.md", "notations.md"])
+def test_the_examples_of_the_manual(page):
+    result = doctest.testfile(str(ROOT / "docs" / page), module_relative=False)
+    assert result.attempted and not result.failed
 
 
 def test_frameworks_do_not_mix(tmp_path, cli):
@@ -221,7 +234,8 @@ def test_random_and_mutated_lines_become_well_formed(name, framework):
     for _ in range(500):
         graph = chance.choice(graphs)
         line = notation.encode(graph)
-        assert notation.repair(line, text := graph.text or "Words.") == (line, {})
+        text = graph.text or "Words."
+        assert notation.repair(line, text) == (line, {})
         if chance.random() < 0.3:
             line = " ".join(chance.choices([*pool[:150], *junk], k=chance.randrange(30)))
         for _ in range(chance.choice([1, 3, 10])):

@@ -41,7 +41,13 @@ def anchored(tmp_path_factory, release, bart, trained):
         "--train-subset",
         "train,silver",
     ]
-    settings = {"TASK": "drs", "BART": str(bart), "EPOCHS": "10", "LR": "6e-3", "MAX_TOKENS": "300"}
+    settings = {
+        "FRAMEWORK": "drs",
+        "BART": str(bart),
+        "EPOCHS": "10",
+        "LR": "6e-3",
+        "MAX_TOKENS": "300",
+    }
     result = run(
         ROOT / "scripts/pipeline.sh", release, folder, TRAIN_OPTIONS=" ".join(options), **settings
     )
@@ -193,7 +199,12 @@ def test_glove_files_that_do_not_fit_name_the_cause(tmp_path):
 
 
 def test_whole_bart_learns_sbn(release, bart, tmp_path):
-    settings = {"TASK": "drs", "NOTATION": "sbn", "ARCH": "eds_bart_base", "BART": str(bart)}
+    settings = {
+        "FRAMEWORK": "drs",
+        "NOTATION": "sbn",
+        "ARCHITECTURE": "eds_bart_base",
+        "BART": str(bart),
+    }
     settings |= {
         "EPOCHS": "10",
         "LR": "8e-3",

@@ -156,6 +156,26 @@ def test_prepare_counts_bad_items_and_keeps_the_others(tmp_path, cli, bart):
     assert {path: path.read_bytes() for path in (tmp_path / "bin").iterdir()} == before
 
 
+def test_prepared_data_and_a_checkpoint_of_the_first_format_resume(trained, tmp_path):
+    def first_format(resources):
+        data = json.loads(resources)
+        del data["vocabulary"]["kinds"], data["vocabulary"]["wanted"]
+        return json.dumps(
+            {k: data[k] for k in ("bart", "tokenizer", "vocabulary", "lexicon", "cases")}
+        )
+
+    data = shutil.copytree(trained.data, tmp_path / "bin")
+    manifest = json.loads((data / "prepared.json").read_text()) | {"format_version": 1}
+    (data / "prepared.json").write_text(json.dumps(manifest))
+    (data / "resources.json").write_text(first_format((data / "resources.json").read_text("utf-8")))
+    checkpoint = torch.load(trained.checkpoint, weights_only=False)
+    state = checkpoint["task_state"]
+    state.update(format_version=1, resources=first_format(state["resources"]))
+    torch.save(checkpoint, tmp_path / "checkpoint_last.pt")
+    log = train(data, tmp_path, "--max-epoch", "13", "--lr", "1e-9")
+    assert float(re.search(r"epoch 013 .*valid.* edm ([\d.]+)", log)[1]) > 90
+
+
 def test_prepared_data_of_a_later_release_is_refused(trained, tmp_path):
     data = shutil.copytree(trained.data, tmp_path / "bin")
     (data / "prepared.json").write_text(json.dumps({"format_version": 99}))

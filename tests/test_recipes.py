@@ -117,7 +117,7 @@ def test_an_lstm_learns_a_users_notation_with_sentencepiece(treebank, bart, tmp_
     (package / "entry_points.txt").write_text("[fairseq_eds.notations]\nloud = loud\n")
     settings = {
         "NOTATION": "loud",
-        "ARCH": "eds_lstm",
+        "ARCHITECTURE": "eds_lstm",
         "BART": str(bart),
         "LR": "2e-2",
         "EPOCHS": "8",

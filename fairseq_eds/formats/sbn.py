@@ -2,6 +2,7 @@
 
 A document is a line of SBN, or its sentence, a tab and that line, or three lines: an id such as
 ``p00/d1962``, the sentence and the SBN. We write the shortest that holds what a graph has.
+An empty one is a comment, since a blank line could not be told from a gap between documents.
 """
 
 import re
@@ -10,6 +11,7 @@ from itertools import islice
 
 from fairseq_eds.drs.sbn import to_graph, to_line
 from fairseq_eds.errors import FormatError
+from fairseq_eds.formats.detection import EMPTY_SBN
 from fairseq_eds.formats.escapes import LINE
 from fairseq_eds.formats.records import Record
 from fairseq_eds.graph import SBN, Graph
@@ -17,8 +19,6 @@ from fairseq_eds.graph import SBN, Graph
 HEADER, JOINER, FOOTER = "", "", ""
 
 _ID = re.compile(r"p[0-9]{2}/d[0-9]{4}")
-# A blank line could not be told from a gap between documents. This is a comment in SBN.
-_EMPTY = "%%%"
 
 
 def split(lines: Iterable[str]) -> Iterator[Record]:
@@ -35,13 +35,13 @@ def split(lines: Iterable[str]) -> Iterator[Record]:
 def decode(source: str) -> Graph:
     if not source.strip():
         raise FormatError("an id needs a sentence and a line of SBN after it")
-    if source.startswith(_EMPTY):
-        return Graph(error=source.removeprefix(_EMPTY).strip() or None, framework=SBN)
+    if source.startswith(EMPTY_SBN):
+        return Graph(error=source.removeprefix(EMPTY_SBN).strip() or None, framework=SBN)
     return to_graph(source)
 
 
 def encode(graph: Graph, one_line: bool = False) -> str:
-    line = to_line(graph) or f"{_EMPTY} {graph.error or ''}".strip()
+    line = to_line(graph) or f"{EMPTY_SBN} {graph.error or ''}".strip()
     if one_line or graph.text is None:
         return line
     text = LINE.apply(graph.text)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
 # BART-base from scratch.
-START=--from-scratch
+START_OPTION=--from-scratch
 source "$(dirname "$0")/settings.sh"
 source "$(dirname "$0")/../pipeline.sh"

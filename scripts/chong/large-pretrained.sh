@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
 # BART-large, pretrained.
-ARCH=eds_bart_large
+ARCHITECTURE=eds_bart_large
 source "$(dirname "$0")/settings.sh"
 source "$(dirname "$0")/../pipeline.sh"
