@@ -1,6 +1,7 @@
 """The constants that some words may stand for: names, numbers, dates, times and units."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
 from fairseq_eds.drs.lemmas import known_lemmas
@@ -10,15 +11,8 @@ _SMALL = """zero one two three four five six seven eight nine ten eleven twelve 
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {"once": 1, "twice": 2}
 _NUMBERS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_NUMBERS |= {
-    "first": 1,
-    "second": 2,
-    "third": 3,
-    "fifth": 5,
-    "eighth": 8,
-    "ninth": 9,
-    "twelfth": 12,
-}
+_NUMBERS |= {"first": 1, "second": 2, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9}
+_NUMBERS["twelfth"] = 12
 _FACTORS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _HOURS = {"noon": 12, "midday": 12, "midnight": 0}
@@ -33,27 +27,30 @@ def constants(words: str, operator: str) -> dict[str, str]:
     >>> list(constants("half past six", "ClockTime"))[1:], list(constants("1960s", "Decade"))[-1]
     (['06:30', '18:30'], '196X')
     """
-    name = words.replace(" ", "~").replace('"', "'")
-    found = [(name, "name"), (name.rstrip(".") or name, "name without a stop")]
-    if operator == "ClockTime":
-        found += _times(words)
-    elif operator != "Name":
-        found += [
-            (lemma, "noun") for lemma, how in known_lemmas(words, "n").items() if how != "same"
-        ]
-        found += [(f"{_MONTHS.index(words[:3]) + 1:02}", "month")] if words[:3] in _MONTHS else []
-        if (value := number(words)) is not None:
-            found += [(value, "number"), (value.zfill(2), "two digits"), (f"-{value}", "negative")]
-            found = found if words.startswith(("-", "minus")) else found[:-1]
-            found += [(f"{value[:-1]:>3}X".replace(" ", "X"), "decade")] * words.endswith(
-                ("0s", "0's")
-            )
     ways: dict[str, str] = {}
-    for value, how in found:
-        ways[value] = (
-            f"{ways[value]}, {how}" if value in ways and how == "number" else ways.get(value, how)
-        )
+    for value, way in _readings(words, operator):
+        ways.setdefault(value, way)
     return ways
+
+
+def _readings(words: str, operator: str) -> Iterator[tuple[str, str]]:
+    value = None if operator in ("Name", "ClockTime") else number(words)
+    name = words.replace(" ", "~").replace('"', "'")
+    yield name, "digits" if name == value else "name"
+    yield name.rstrip(".") or name, "name without a stop"
+    if operator == "ClockTime":
+        yield from _times(words)
+    elif operator != "Name":
+        yield from ((lemma, "noun") for lemma in known_lemmas(words, "n") if "_" not in lemma)
+        if words[:3] in _MONTHS:
+            yield f"{_MONTHS.index(words[:3]) + 1:02}", "month"
+    if value is not None:
+        yield value, "number"
+        yield value.zfill(2), "two digits"
+        if words.startswith(("-", "minus")):
+            yield f"-{value}", "negative"
+        if words.endswith(("0s", "0's")):
+            yield f"{value[:-1]:X>3}X", "decade"
 
 
 def number(words: str) -> str | None:
@@ -69,9 +66,8 @@ def number(words: str) -> str | None:
             current += Decimal(part.replace(",", "") if part[0].isdigit() else _NUMBERS[word])
         elif word in _FACTORS:
             current = (current or Decimal(1)) * _FACTORS[word]
-            total, current = (
-                (total + current, Decimal(0)) if _FACTORS[word] > 100 else (total, current)
-            )
+            if _FACTORS[word] >= 1000:
+                total, current = total + current, Decimal(0)
         else:
             continue
         seen = True
@@ -82,12 +78,9 @@ def _times(words: str) -> list[tuple[str, str]]:
     if clock := re.search(r"([0-9]{1,2})[:.]([0-9]{2})", words):
         minutes = 60 * int(clock[1]) + int(clock[2])
     elif relative := re.fullmatch(r"(.+)[ -](past|after|to|before)[ -](.+)", words):
-        offset = (
-            30 if "half" in relative[1] else 15 if "quarter" in relative[1] else _whole(relative[1])
-        )
-        minutes = 60 * _whole(relative[3]) + (
-            offset if relative[2] in ("past", "after") else -offset
-        )
+        amount, direction, hour = relative.groups()
+        offset = 30 if "half" in amount else 15 if "quarter" in amount else _whole(amount)
+        minutes = 60 * _whole(hour) + (offset if direction in ("past", "after") else -offset)
     else:
         hour, _, rest = words.replace("-", " ").partition(" ")
         minutes = 60 * _whole(hour) + _whole(rest)

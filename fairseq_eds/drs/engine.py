@@ -30,7 +30,7 @@ from fairseq_eds.notations.anchored import Step
 from fairseq_eds.notations.anchored_drs import clauses_of, with_value
 
 # What each step of repair costs, in log-probability.
-REPAIR_COST = 6.0
+_REPAIR_COST = 6.0
 _ALTERNATIVES = 24
 # Steps to look at, over all the sets of other pointers that are tried for one hypothesis.
 _EFFORT = 3000
@@ -44,7 +44,8 @@ class DrsEngine(AnchoredEngine):
         best: list[Analysis] = []
         for hypothesis in hypotheses:
             # Meeting the rules only lowers a score.
-            if len(best) >= n and hypothesis.score <= (best[n - 1].graph.score or 0.0):
+            last = best[n - 1].graph if len(best) >= n else None
+            if last and last.nodes and hypothesis.score <= (last.score or 0.0):
                 break
             best.append(self._well_formed(hypothesis, shares, sentence))
             best.sort(key=lambda analysis: (not analysis.graph.nodes, -(analysis.graph.score or 0)))
@@ -59,7 +60,7 @@ class DrsEngine(AnchoredEngine):
         )
         sure = [node * math.exp(sum(edges) + value) for node, edges, value in scores]
         clauses, mended = repair(clauses_of(steps, tokens, sure), release)
-        loss = REPAIR_COST * mended.total()
+        loss = _REPAIR_COST * mended.total()
         if mended and hypothesis.links and len(steps) <= MAX_BOXES:
             others = _other_pointers(steps, hypothesis.links[0], resources.vocabulary.roles)
             for _, (cost, changed) in zip(range(_EFFORT // len(steps)), others, strict=False):
@@ -90,10 +91,8 @@ class DrsEngine(AnchoredEngine):
             choices = stack_choices([list(values.values()) for values in found.values()])
             best = self._network.values(vectors, choices.to(vectors.device)).log_softmax(1).max(1)
             for place, score, choice in zip(found, *(x.tolist() for x in best), strict=True):
-                steps[place], scores[place] = (
-                    with_value(steps[place], list(found[place])[choice]),
-                    score,
-                )
+                steps[place] = with_value(steps[place], list(found[place])[choice])
+                scores[place] = score
         return steps, scores
 
 
@@ -112,15 +111,12 @@ def _other_pointers(
         cost, chosen = heapq.heappop(queue)
         changed = list(steps)
         for role, node, target in (changes[index] for index in chosen):
-            changed[node] = replace(
-                changed[node], edges=changed[node].edges | {roles[role]: target}
-            )
+            edges = changed[node].edges | {roles[role]: target}
+            changed[node] = replace(changed[node], edges=edges)
         yield cost, changed
         if (following := chosen[-1] + 1) < len(prices):
-            for kept in (chosen, chosen[:-1]):
-                heapq.heappush(
-                    queue, (sum(prices[i] for i in [*kept, following]), [*kept, following])
-                )
+            for more in ([*chosen, following], [*chosen[:-1], following]):
+                heapq.heappush(queue, (sum(prices[index] for index in more), more))
 
 
 def engine_for(network: AnchoredNetwork, featurizer: Featurizer) -> AnchoredEngine:

@@ -35,9 +35,8 @@ class DrsFeaturizer(Featurizer):
             for number, step in enumerate(steps, 1):
                 if value := value_of(step):
                     place = Place.of(sentence.tokens, step.start, step.end)
-                    found = self.choices(
-                        step.label, place, value if counted and counted[row] else None
-                    )
+                    own = value if counted and counted[row] else None
+                    found = self.choices(step.label, place, own)
                     if value in found:
                         places.append(row * target.end.shape[1] + number)
                         choices.append(list(found.values()))
@@ -50,9 +49,8 @@ class DrsFeaturizer(Featurizer):
 
     def _begins_phrase(self, words: str) -> bool:
         lemma = words.lower().replace(" ", "_")
-        return any(
-            wordnet.begins_lemma(lemma + more) for more in ([""] if lemma[-1] == "-" else "_-'")
-        )
+        joiners = [""] if lemma.endswith("-") else ["_", "-", "'"]
+        return any(wordnet.begins_lemma(lemma + joiner) for joiner in joiners)
 
 
 def featurizer_for(resources: Resources) -> Featurizer:
