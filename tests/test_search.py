@@ -11,7 +11,8 @@ from fairseq_eds.features import Featurizer
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.networks import machine
 from fairseq_eds.networks.anchored import AnchoredNetwork
-from fairseq_eds.networks.bart import BartShape, pretrained_encoder
+from fairseq_eds.networks.bart import BartShape
+from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.layers import BUCKETS, Cache
 from fairseq_eds.networks.tensors import Nodes, Prefixes
