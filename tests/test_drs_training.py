@@ -128,7 +128,7 @@ def test_the_wrong_task_is_refused(anchored):
 @pytest.mark.parametrize(
     ("model", "options", "epochs"),
     [
-        ("lstm", "--embed-dim 32 --dropout 0 --optimizer adamw --lr 0.02 --warmup-updates 0", 8),
+        ("lstm", "--embed-dim 48 --layers 1 --optimizer adamw --lr 0.01 --warmup-updates 0", 16),
         (
             "transformer",
             f"{' '.join(TINY_BART)} --embed-dim 32 --dropout 0 --lr 1e-2 --warmup-updates 10",

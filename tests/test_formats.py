@@ -9,7 +9,7 @@ from delphin.codecs import eds as native
 from delphin.codecs import edsjson, edspenman
 
 from fairseq_eds import Edge, Graph, InputError, Node, read_graphs, write_graphs
-from fairseq_eds.formats import WRITABLE, reader
+from fairseq_eds.formats import FORMATS, reader
 from fairseq_eds.formats.pydelphin import from_eds
 from fairseq_eds.metrics.scores import score
 from tests import toy
@@ -17,7 +17,7 @@ from tests.support import INPUTS, content
 
 HARD = list(read_graphs(INPUTS / "graphs.mrp"))
 PYDELPHIN = {"eds": native, "eds-json": edsjson, "penman": edspenman}
-each_format = pytest.mark.parametrize("format", WRITABLE)
+each_format = pytest.mark.parametrize("format", FORMATS["eds"])
 
 
 def dumped(graphs, format):
@@ -134,7 +134,7 @@ def test_a_top_that_names_no_node_is_found_in_a_last_line_without_newline(tmp_pa
         loaded(tmp_path, dumped(HARD[:1], "mrp") + bad)
 
 
-@pytest.mark.parametrize("format", [*WRITABLE, "simplemrs"])
+@pytest.mark.parametrize("format", [*FORMATS["eds"], "simplemrs"])
 def test_damage_gives_our_error_and_no_other(tmp_path, format):
     chance = random.Random(2)
     text = toy.items(1)[0][1] if format == "simplemrs" else dumped(toy.graphs(1), format)

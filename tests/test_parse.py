@@ -12,7 +12,7 @@ import pytest
 
 import fairseq_eds
 from fairseq_eds import Error, read_graphs
-from fairseq_eds.formats import WRITABLE
+from fairseq_eds.formats import FORMATS
 from fairseq_eds.text.sentences import split_sentences
 from tests.support import BIN, content, environment, run
 
@@ -38,7 +38,7 @@ def parse(trained, cli, tmp_path):
     return call
 
 
-@pytest.mark.parametrize("format", WRITABLE)
+@pytest.mark.parametrize("format", FORMATS["eds"])
 def test_a_line_past_the_limit_gets_an_error_in_its_place(parse, parser, format):
     result = parse(f"{SENTENCE}\n{'word ' * 1025}\n\n{SENTENCE}", "--to", format, status=1)
     first, refused, blank, last = result.graphs

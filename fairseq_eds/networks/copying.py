@@ -12,8 +12,9 @@ _SMALLEST = 1e-30
 class CopyingOutput(nn.Module):
     """Mix writing one of the outputs with copying a piece of the source."""
 
-    def __init__(self, width: int, outputs: int) -> None:
+    def __init__(self, width: int, outputs: int, scale: float = 1.0) -> None:
         super().__init__()
+        self.scale = scale
         self.scores = nn.Linear(width, outputs)
         self.gate = nn.Linear(width, 1)
 
@@ -21,7 +22,7 @@ class CopyingOutput(nn.Module):
         """Return log-probabilities [B * beam, T, outputs + S] for states [B * beam, T, D]."""
         words, copies = memory["words"], memory["copies"]
         x = states.reshape(len(words), -1, states.shape[2])
-        attention = (x * x.shape[2] ** -0.5 @ words.mT).float()
+        attention = (x * self.scale @ words.mT).float()
         gate = self.gate(x).float().sigmoid()
         copied = gate * hide(attention, memory["real"][:, None]).softmax(2)
         written = (1 - gate) * self.scores(x).float().softmax(2)

@@ -29,7 +29,7 @@ class Transformer(SequenceNetwork):
         self.targets = nn.Embedding(len(outputs), width)
         self.decoder = DecoderLayers(shape, dropout, norm_first=True)
         self.decoder_norm = nn.LayerNorm(width)
-        self.scores = CopyingOutput(width, len(outputs))
+        self.scores = CopyingOutput(width, len(outputs), width**-0.5)
         self.dropout = Dropout(dropout)
 
     def encode(self, source: Tensor) -> Memory:
