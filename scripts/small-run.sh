@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Train seven systems on 1,200 batches of 8 short sentences each, and compare them.
-# It takes about three hours on two cores. After an interruption, the same command goes on.
+# It takes some hours on two cores. After an interruption, the same command goes on.
 set -euo pipefail
 [[ $# == 2 ]] || { echo "usage: $0 TREEBANK RUN_FOLDER" >&2; exit 2; }
 treebank=$1 folder=$2 systems=()
