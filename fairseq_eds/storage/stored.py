@@ -1,6 +1,9 @@
 """A model as it comes out of a file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -11,6 +14,8 @@ from fairseq_eds.networks.sequence import SequenceNetwork
 from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.config import SequenceConfig
 
+Network = TypeVar("Network", bound=torch.nn.Module)
+
 
 @dataclass
 class StoredModel:
@@ -19,11 +24,9 @@ class StoredModel:
     weights: dict[str, Tensor]
 
     def network(self) -> AnchoredNetwork:
-        """Return the network for inference, without first drawing random weights."""
-        with torch.device("meta"):
-            network = AnchoredNetwork(self.config, self.resources.vocabulary)
-        network.load_state_dict(self.weights, assign=True)
-        return network.eval().requires_grad_(False)
+        return _loaded(
+            partial(AnchoredNetwork, self.config, self.resources.vocabulary), self.weights
+        )
 
 
 @dataclass
@@ -34,7 +37,12 @@ class StoredSequenceModel:
 
     def network(self) -> SequenceNetwork:
         assert self.resources.dictionary
-        with torch.device("meta"):
-            network = self.config.network(self.resources.dictionary)
-        network.load_state_dict(self.weights, assign=True)
-        return network.eval().requires_grad_(False)
+        return _loaded(partial(self.config.network, self.resources.dictionary), self.weights)
+
+
+def _loaded(build: Callable[[], Network], weights: dict[str, Tensor]) -> Network:
+    """Return the network for inference, without first drawing random weights."""
+    with torch.device("meta"):
+        network = build()
+    network.load_state_dict(weights, assign=True)
+    return network.eval().requires_grad_(False)
