@@ -10,7 +10,7 @@ from fairseq_eds.graph import Edge, Graph, Node
 if TYPE_CHECKING:
     from fairseq_eds.parser import Parser
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Edge",
     "Error",
@@ -24,17 +24,22 @@ __all__ = [
 ]
 
 DEFAULT_MODEL = "eds-en"
+PRECISIONS = ("auto", "fp32", "int8", "fp16", "bf16")
 
 
 def load(
-    model: PathLike = DEFAULT_MODEL, *, device: str | None = None, bart: str | None = None
+    model: PathLike = DEFAULT_MODEL,
+    *,
+    device: str | None = None,
+    bart: str | None = None,
+    precision: str = "auto",
 ) -> "Parser":
     """Return a parser for a shipped model's name, an exported file or a fairseq checkpoint.
 
     *device* defaults to a GPU if there is one. *bart* is a folder with BART's files, for machines
-    that cannot reach the Hugging Face hub.
+    that cannot reach the Hugging Face hub. *precision* is by default the device's fastest.
     """
     from fairseq_eds.parser import Parser
     from fairseq_eds.storage.loading import read_model
 
-    return Parser(read_model(model, bart), device)
+    return Parser(read_model(model, bart), device, precision)

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from fairseq_eds.networks.search import Hypothesis
+from fairseq_eds.networks.hypotheses import Hypothesis
 
 Shares = dict[Hashable, float]
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from fairseq_eds.confidence import Shares, beam_shares, confidences
 from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.anchored import AnchoredNetwork
-from fairseq_eds.networks.search import Hypothesis, search
+from fairseq_eds.networks.hypotheses import Hypothesis
+from fairseq_eds.networks.machine import autocast
+from fairseq_eds.networks.search import search
 from fairseq_eds.networks.tensors import Source
 from fairseq_eds.notations.anchored import Step, repair_steps, to_graph
 from fairseq_eds.vocabulary import Vocabulary
@@ -21,8 +24,13 @@ class Analysis(NamedTuple):
 
 
 class AnchoredEngine:
-    def __init__(self, network: AnchoredNetwork, featurizer: Featurizer) -> None:
+    runs_in_lanes = True
+
+    def __init__(
+        self, network: AnchoredNetwork, featurizer: Featurizer, precision: str = "fp32"
+    ) -> None:
         self._network, self._featurizer = network, featurizer
+        self.autocast = partial(autocast, network.encoder.pieces.device, precision)
         self.sentence = featurizer.sentence
 
     def analyse(
@@ -34,7 +42,8 @@ class AnchoredEngine:
         if worded:
             device = self._network.encoder.pieces.device
             source = Source(*(tensor.to(device) for tensor in self._featurizer.source(worded)))
-            found = search(self._network, source, max(beam, n_best), n_best)
+            with self.autocast():
+                found = search(self._network, source, max(beam, n_best), n_best)
         pending = iter(found)
         results = []
         for sentence in sentences:

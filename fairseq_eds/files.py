@@ -1,6 +1,7 @@
 """Read lines of text, and write files whole or not at all."""
 
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -29,10 +30,24 @@ def is_among(path: PathLike, others: Iterable[PathLike]) -> bool:
     return path != STDIO and Path(path).resolve() in files
 
 
+def is_gzipped(path: PathLike) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def is_stream(path: PathLike) -> bool:
+    """Say whether this can be read only once, and may keep us waiting."""
+    return path == STDIO or not Path(path).is_file()
+
+
 def check_readable(path: PathLike) -> None:
     """Fail before slow work. A pipe is left alone, since to open it would use it up."""
     if path != STDIO and not Path(path).is_fifo():
         Path(path).open("rb").close()
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
@@ -94,8 +109,14 @@ def writing(path: PathLike) -> Iterator[TextIO]:
         yield text
 
 
+def end_on_closed_pipe() -> int:
+    """Return the exit status, and keep Python from reporting the pipe again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 141
+
+
 def _open(path: PathLike, mode: str) -> Any:
     if path == STDIO:
         # A thread that waits on sys.stdin itself would crash the interpreter as it exits.
         return open(sys.stdin.fileno(), mode, closefd=False)
-    return (gzip.open if str(path).lower().endswith(".gz") else open)(path, mode)
+    return (gzip.open if is_gzipped(path) else open)(path, mode)

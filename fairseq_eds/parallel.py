@@ -7,18 +7,37 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from queue import Empty, Queue
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SILENCE_SECONDS = 0.02
+# The more has come in one go, the longer a pause must be to count as silence.
+_PATIENCE_PER_ITEM, _MOST_PATIENCE = 0.02, 1.0
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the fewest that the affinity, SLURM, OpenMP or a container's quota allows."""
+    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
+    values = (os.environ.get(name, "") for name in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"))
+    limits += [int(value) for value in values if value.isdecimal()]
+    with suppress(OSError, ValueError):  # Without a quota, the file begins with "max".
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        limits.append(-(-quota // period))
+    return min(filter(None, limits), default=1)
+
+
+def worker_cores() -> int:
+    """Return the share of one of a node's workers, unless its launcher has said what that is."""
+    is_told = {
+        "SLURM_CPUS_PER_TASK",
+        "OMP_NUM_THREADS",
+    } & os.environ.keys() and "RANK" in os.environ
+    return cores() if is_told else max(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -27,7 +46,10 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def ready_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Like ``chunks``, but do not hold back what has come while a slow source is silent."""
+    """Like ``chunks``, but do not hold back what has come while a slow source is silent.
+
+    Silence always shows as a short chunk, which is empty if it follows a full one.
+    """
     queue: Queue[tuple[T] | BaseException | None] = Queue(size)
 
     def read() -> None:
@@ -40,12 +62,14 @@ def ready_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
     threading.Thread(target=read, daemon=True).start()
     chunk: list[T] = []
+    patience = 0.0
     while True:
         try:
-            entry = queue.get(timeout=_SILENCE_SECONDS if chunk else None)
+            entry = queue.get(timeout=patience or None)
+            patience = min(patience + _PATIENCE_PER_ITEM, _MOST_PATIENCE)
         except Empty:
             yield chunk
-            chunk = []
+            chunk, patience = [], 0.0
             continue
         if not isinstance(entry, tuple):
             break

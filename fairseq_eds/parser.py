@@ -1,27 +1,23 @@
 """The parser that ``fairseq_eds.load`` returns."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from typing import Any, overload
 
 import torch
 
-from fairseq_eds.batching import batches
+from fairseq_eds.batching import WINDOW
 from fairseq_eds.drs.engine import engine_for
 from fairseq_eds.drs.features import featurizer_for
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
+from fairseq_eds.networks.precision import choose_precision
 from fairseq_eds.parallel import chunks
+from fairseq_eds.scheduling import analyse_windows
 from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
-from fairseq_eds.text.sentences import split_sentences
+from fairseq_eds.text.sentences import sentences_of
 
 DEFAULT_BEAM = 5
 MAX_BEAM = 64
-# Sentences are sorted by length within a window, so that a batch has little padding.
-WINDOW = 1024
-# Subwords in a batch, padding included. A wide beam gets fewer.
-_BATCH_SIZES = {"cpu": 2000, "cuda": 16_000}
-_NARROW_BEAM = 5
 
 
 class Parser:
@@ -30,10 +26,16 @@ class Parser:
     A sentence past the length limit gives a graph without nodes, whose ``error`` says so.
     """
 
-    def __init__(self, model: StoredModel | StoredSequenceModel, device: str | None = None) -> None:
+    def __init__(
+        self,
+        model: StoredModel | StoredSequenceModel,
+        device: str | None = None,
+        precision: str = "auto",
+    ) -> None:
         self.framework = model.resources.framework
         self.device = _choose_device(device)
-        self._engine = _engine(model, self.device)
+        self.precision = choose_precision(precision, self.device, isinstance(model, StoredModel))
+        self._engine = _engine(model, self.device, self.precision)
 
     @overload
     def parse(self, sentences: str, *, beam: int | None = None) -> Graph: ...  # type: ignore[overload-overlap]
@@ -60,41 +62,39 @@ class Parser:
 
     def parse_text(self, text: str, *, beam: int | None = None) -> list[Graph]:
         """Cut running text into sentences. Each graph's ``offset`` says where its own began."""
-        lines = text.split("\n")
-        starts = [0, *accumulate(len(line) + 1 for line in lines)]
-        sentences = list(split_sentences(lines))
-        graphs = self.parse([sentence.text for sentence in sentences], beam=beam)
-        for graph, sentence in zip(graphs, sentences, strict=True):
-            graph.offset = starts[sentence.line - 1] + sentence.offset
+        sentences = sentences_of(text)
+        graphs = self.parse([sentence for _, sentence in sentences], beam=beam)
+        for graph, (offset, _) in zip(graphs, sentences, strict=True):
+            graph.offset = offset
         return graphs
+
+    def parse_windows(
+        self, windows: Iterable[list[str]], n: int = 1, beam: int | None = None
+    ) -> Iterator[list[Graph]]:
+        """Yield each sentence's graphs. Those of a short window come before the next is read."""
+        beam = DEFAULT_BEAM if beam is None else beam
+        if not (1 <= beam <= MAX_BEAM and 1 <= n <= MAX_BEAM):
+            raise Error(f"the beam and the number of graphs must be between 1 and {MAX_BEAM}")
+        for analyses in analyse_windows(self._engine, self.device, windows, beam, n):
+            yield [analysis.graph for analysis in analyses]
 
     def _alternatives(
         self, texts: Iterable[str], n: int, beam: int | None
     ) -> Iterator[list[Graph]]:
-        beam = DEFAULT_BEAM if beam is None else beam
-        if not (1 <= beam <= MAX_BEAM and 1 <= n <= MAX_BEAM):
-            raise Error(f"the beam and the number of graphs must be between 1 and {MAX_BEAM}")
-        size = _BATCH_SIZES.get(self.device.type, _BATCH_SIZES["cpu"])
-        size = size * _NARROW_BEAM // max(beam, n, _NARROW_BEAM)
-        for window in chunks([texts] if isinstance(texts, str) else texts, WINDOW):
-            sentences = [self._engine.sentence(_checked(text)) for text in window]
-            results: list[list[Graph]] = [[] for _ in window]
-            for batch in batches([sentence.size for sentence in sentences], size):
-                members = [sentences[position] for position in batch]
-                found = self._engine.analyse(members, beam, n)
-                for position, analyses in zip(batch, found, strict=True):
-                    results[position] = [analysis.graph for analysis in analyses]
-            yield from results
+        checked = map(_checked, [texts] if isinstance(texts, str) else texts)
+        return self.parse_windows(chunks(checked, WINDOW), n, beam)
 
 
-def _engine(model: StoredModel | StoredSequenceModel, device: torch.device) -> Any:
+def _engine(model: StoredModel | StoredSequenceModel, device: torch.device, precision: str) -> Any:
     if isinstance(model, StoredModel):
-        return engine_for(model.network().to(device), featurizer_for(model.resources))
+        network = model.network(precision).to(device)
+        return engine_for(network, featurizer_for(model.resources), precision)
     # Only these models need fairseq, for its search.
     from fairseq_eds.sequences.adapter import SequenceModel
     from fairseq_eds.sequences.engine import SequenceEngine
 
-    return SequenceEngine(model.resources, [SequenceModel(model.network().to(device))])
+    models = [SequenceModel(model.network(precision).to(device))]
+    return SequenceEngine(model.resources, models, precision)
 
 
 def _checked(text: object) -> str:

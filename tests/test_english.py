@@ -5,7 +5,7 @@ import doctest
 import pytest
 
 from fairseq_eds import read_graphs
-from fairseq_eds.storage.loading import shipped_models
+from fairseq_eds.storage.paths import shipped_models
 from fairseq_eds.text.tokens import tokenize
 from tests.support import INPUTS, ROOT, content, run
 

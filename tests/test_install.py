@@ -23,7 +23,7 @@ def test_a_wheel_holds_fairseq_the_plugin_and_the_model(tmp_path, trained):
     run(*pip, "install", "--no-deps", "--no-compile", "--target", site, wheel)
 
     elsewhere = {"cwd": tmp_path, "PYTHONPATH": str(site)}
-    program = "from fairseq_eds.storage.loading import *; print(shipped_models()['eds-en'])"
+    program = "from fairseq_eds.storage.paths import *; print(shipped_models()['eds-en'])"
     assert run(sys.executable, "-c", program, **elsewhere).stdout.startswith(str(site))
     command = site / "bin/fairseq-interactive", ".", *TASK, "--path", trained.checkpoint
     assert "_chase_v_1<4:10>" in run(*command, stdin="Kim chased the dog.", **elsewhere).stdout

@@ -15,6 +15,7 @@ from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.layers import BUCKETS, Cache
+from fairseq_eds.networks.search import search
 from fairseq_eds.networks.tensors import Nodes, Prefixes
 from fairseq_eds.notations import anchored
 from fairseq_eds.resources import Resources
@@ -61,18 +62,18 @@ def greedy(network, featurizer, text):
         nodes, cache = Nodes(*torch.tensor(chosen).T[:, None]), Cache()
         numbers = torch.arange(len(chosen))[None]
         visible = numbers[:, None] <= numbers[..., None]
-        states = decoder(words, nodes, numbers, visible, cache)
+        prefix = decoder(words, nodes, numbers, visible, cache)
         last_end, last_label, _ = chosen[-1]
         spent = chosen.count(chosen[-1]) >= vocabulary.repeats[last_label]
-        prefix = Prefixes(states, nodes.end, nodes.start, nodes.label + spent, visible)
-        prefix = prefix.select(numbers[:, -1:])
+        own = prefix.state, nodes.end, nodes.start, nodes.label + spent
+        prefix = Prefixes(*(x[:, -1:] for x in own), prefix.nodes, prefix.keys, visible[:, -1:])
         ends = decoder.end(words, prefix)
         if load >= vocabulary.max_load:
             ends[..., last_end] = -torch.inf
         if (end := ends.argmax(2)) > words.counts:
             return [(end, vocabulary.labels[label], start) for end, label, start in chosen[1:]]
         label = decoder.label(words, prefix, end).argmax(2)
-        start = decoder.start(words, prefix, end, label, cache).argmax(2)
+        start = decoder.start(words, prefix, end, label).argmax(2)
         chosen.append((int(end), int(label), int(start)))
         load = max(load - NODES_PER_TOKEN * (int(end) - last_end), 0) + 1
 
@@ -134,10 +135,23 @@ def test_training_uses_bf16_only_where_it_is_fast(featurizer, monkeypatch, fast)
     targets = [anchored.read_steps(anchored.encode(graph)) for graph in graphs]
     batch = featurizer.source(sentences), featurizer.target(sentences, targets)
     exact = sum(network(*batch).values())
-    with machine.autocast(torch.device("cpu"), "auto"):
+    cpu = torch.device("cpu")
+    with machine.autocast(cpu, machine.training_precision(cpu, "auto")):
         assert torch.is_autocast_enabled("cpu") == fast
         loss = sum(network(*batch).values())
         assert not any(a.graph.problems() for [a] in parse(network, featurizer, TEXTS, 2))
     loss.backward()
     assert loss.item() == pytest.approx(exact.item(), rel=0.02)
     assert all(p.grad.isfinite().all() for p in network.parameters() if p.grad is not None)
+
+
+@pytest.mark.parametrize(("beam", "n_best"), [(1, 1), (5, 1), (4, 4)])
+def test_a_row_for_every_place_as_on_a_gpu_finds_the_same(featurizer, beam, n_best):
+    network = untrained(featurizer, beam, eagerness=1)
+    source = featurizer.source(list(map(featurizer.sentence, TEXTS)))
+    found = [search(network, source, beam, n_best, sparse) for sparse in (True, False)]
+    sparse, dense = ([h for best in side for h in best] for side in found)
+    assert [(h.ends, h.labels, h.starts, h.targets) for h in sparse] == [
+        (h.ends, h.labels, h.starts, h.targets) for h in dense
+    ]
+    assert [h.score for h in sparse] == pytest.approx([h.score for h in dense], abs=1e-3)

@@ -24,7 +24,7 @@ from fairseq_eds.drs.structure import MAX_BOXES
 from fairseq_eds.engine import Analysis, AnchoredEngine, steps_of
 from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.networks.anchored import AnchoredNetwork
-from fairseq_eds.networks.search import Hypothesis
+from fairseq_eds.networks.hypotheses import Hypothesis
 from fairseq_eds.networks.values import stack_choices
 from fairseq_eds.notations.anchored import Step
 from fairseq_eds.notations.anchored_drs import clauses_of, with_value
@@ -89,7 +89,9 @@ class DrsEngine(AnchoredEngine):
         if found and hypothesis.links and self._network.values:
             vectors = hypothesis.links[1][1:][list(found)]
             choices = stack_choices([list(values.values()) for values in found.values()])
-            best = self._network.values(vectors, choices.to(vectors.device)).log_softmax(1).max(1)
+            with self.autocast():
+                logits = self._network.values(vectors, choices.to(vectors.device))
+            best = logits.log_softmax(1).max(1)
             for place, score, choice in zip(found, *(x.tolist() for x in best), strict=True):
                 steps[place] = with_value(steps[place], list(found[place])[choice])
                 scores[place] = score
@@ -119,6 +121,6 @@ def _other_pointers(
                 heapq.heappush(queue, (sum(prices[index] for index in more), more))
 
 
-def engine_for(network: AnchoredNetwork, featurizer: Featurizer) -> AnchoredEngine:
+def engine_for(network: AnchoredNetwork, featurizer: Featurizer, precision: str) -> AnchoredEngine:
     kind = DrsEngine if isinstance(featurizer, DrsFeaturizer) else AnchoredEngine
-    return kind(network, featurizer)
+    return kind(network, featurizer, precision)

@@ -10,7 +10,7 @@ from fairseq_eds.networks.decoder import Decoder
 from fairseq_eds.networks.embeddings import WordEmbedding
 from fairseq_eds.networks.layers import Cache
 from fairseq_eds.networks.linker import Linker
-from fairseq_eds.networks.tensors import IGNORED, Nodes, Prefixes, Source, Target, Words
+from fairseq_eds.networks.tensors import IGNORED, Nodes, Source, Target, Words
 from fairseq_eds.networks.values import ValueChooser
 from fairseq_eds.vocabulary import Vocabulary
 
@@ -31,17 +31,16 @@ class AnchoredNetwork(nn.Module):
 
     def forward(self, source: Source, target: Target) -> dict[str, Tensor]:
         """Return the summed cross-entropy of each kind of decision."""
-        words, cache = self.encode(source), Cache()
+        words = self.encode(source)
         nodes = Nodes(target.end, target.label, target.start)
         numbers = torch.arange(nodes.end.shape[1], device=nodes.end.device).expand_as(nodes.end)
         visible = numbers[:, None] <= numbers[..., None]
-        states = self.decoder(words, nodes, numbers, visible, cache)
-        prefixes = Prefixes(states, nodes.end, nodes.start, nodes.label, visible)
+        prefixes = self.decoder(words, nodes, numbers, visible, Cache())
         end, label, start = (tensor.roll(-1, 1) for tensor in nodes)
         counts = target.counts[:, None]
         goes_on, is_node = numbers < counts, (numbers > 0) & (numbers <= counts)
         end_or_stop = torch.where(goes_on, end, source.counts[:, None] + 1)
-        links = self.linker(words, nodes, states, target.counts)
+        links = self.linker(words, nodes, prefixes.state, target.counts)
         if self.values and target.choice is not None:
             logits = self.values(links.vectors.flatten(0, 1)[target.chooser], target.choices)
             # A dev target loses the nodes whose labels training never saw.
@@ -56,7 +55,7 @@ class AnchoredNetwork(nn.Module):
         return {
             "end": _loss(self.decoder.end(words, prefixes), end_or_stop, numbers <= counts),
             "label": _loss(self.decoder.label(words, prefixes, end), label, goes_on),
-            "start": _loss(self.decoder.start(words, prefixes, end, label, cache), start, goes_on),
+            "start": _loss(self.decoder.start(words, prefixes, end, label), start, goes_on),
             "edges": _loss(links.edges, target.edges, is_node[:, None] & possible),
             **others,
         }

@@ -3,18 +3,25 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_eds.batching import filled
 from fairseq_eds.errors import ModelError
 from fairseq_eds.networks.layers import Dropout, attend, split_heads
 from fairseq_eds.pretrained import CONFIG, bart_file
 from fairseq_eds.text.subwords import PAD
 
 POSITION_OFFSET = 2
+# Subwords to encode at once on a CPU, which is quickest while they stay in its cache.
+_CPU_BATCH_SIZE = 512
+
+# Sentences that stand end to end, without padding: how many of which length follow each other.
+Runs = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -49,10 +56,19 @@ class BartLayer(nn.Module):
         self.final_layer_norm = nn.LayerNorm(width)
         self.dropout = Dropout(dropout)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+    def forward(self, x: Tensor, real: Tensor | Runs) -> Tensor:
+        """*x* is [B, T, D] with a mask [B, T] of what is *real*, or [subwords, D] with its runs."""
+
+        def mix(inputs: Tensor, visible: Tensor | None) -> Tensor:
+            query, key, value = split_heads(inputs, 3, self.heads)
+            return attend(query, key, value, visible)
+
         def read(x: Tensor) -> Tensor:
-            query, key, value = split_heads(self.inputs(x), 3, self.heads)
-            return self.output(attend(query, key, value, real[:, None, None]))
+            if isinstance(real, Tensor):
+                return self.output(mix(self.inputs(x), real[:, None, None]))
+            parts = zip(self.inputs(x).split([n * length for n, length in real]), real, strict=True)
+            mixed = [mix(part.unflatten(0, run), None).flatten(0, 1) for part, run in parts]
+            return self.output(torch.cat(mixed))
 
         x = self.residual(x, read, self.self_attn_layer_norm)
         return self.residual(x, self.feed_forward, self.final_layer_norm)
@@ -78,10 +94,25 @@ class BartEncoder(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, pieces: Tensor) -> Tensor:
-        return self.contextualize(self.pieces[pieces], pieces != PAD)
+        real = pieces != PAD
+        if not pieces.is_cpu:
+            return self.contextualize(self.pieces[pieces], real)
+        lengths = real.sum(1).tolist()
+        budget = pieces.numel() if torch.is_grad_enabled() else _CPU_BATCH_SIZE
+        result = self.pieces.new_zeros(*pieces.shape, self.pieces.shape[1])
+        for batch in filled(lengths, budget):
+            runs = [(len(list(run)), n) for n, run in groupby(lengths[row] for row in batch)]
+            row, position = real[batch].nonzero().unbind(1)
+            row = torch.tensor(batch)[row]
+            x = self._encode(self.pieces[pieces[row, position]], position, runs)
+            result[row, position] = x.to(result.dtype)
+        return result
 
     def contextualize(self, vectors: Tensor, real: Tensor) -> Tensor:
-        x = vectors + self.positions[POSITION_OFFSET:][: vectors.shape[1]]
+        return self._encode(vectors, slice(vectors.shape[1]), real)
+
+    def _encode(self, vectors: Tensor, positions: Tensor | slice, real: Tensor | Runs) -> Tensor:
+        x = vectors + self.positions[POSITION_OFFSET:][positions]
         x = self.dropout(self.layernorm_embedding(x))
         for layer in self.layers:
             x = layer(x, real)

@@ -1,8 +1,7 @@
 """The decoder that chooses one node at each step: its end, then its label, then its start.
 
-Training and search run the same code. Every node that a sentence has been given so far is in
-one cache, and a mask says which of them each query sees: the earlier ones in training, the
-hypothesis's own in search. So a beam never reorders its cache.
+Training and search run the same code. Training gives it all nodes at once, with a mask so that
+each sees the earlier ones. The search gives it one node for each hypothesis, beside a cache.
 """
 
 import torch
@@ -22,12 +21,8 @@ from fairseq_eds.networks.layers import (
     bucket,
     feed_forward,
     hide,
-    pick,
 )
 from fairseq_eds.networks.tensors import Nodes, Prefixes, Words
-
-# Keys of the cache: each node's end, label, start and number, and the state after it.
-NODES, STATES = "nodes", "states"
 
 
 def positions_of(words: Words) -> Tensor:
@@ -54,26 +49,26 @@ class Decoder(nn.Module):
         self.start = StartPointer(config, labels)
 
     def forward(
-        self, words: Words, nodes: Nodes, numbers: Tensor, visible: Tensor, cache: Cache
-    ) -> Tensor:
-        """Add *nodes* to the cache, and return the state [B, Q, D] after each."""
-        known = cache.append(NODES, torch.stack([*nodes, numbers], -1))[:, None]
+        self, words: Words, nodes: Nodes, numbers: Tensor, visible: Tensor | None, cache: Cache
+    ) -> Prefixes:
+        """Add *nodes* to the cache, and return the prefix that ends with each."""
+        known = cache.append(self, torch.stack([*nodes, numbers], -1))
         ends, positions = nodes.end[..., None], positions_of(words)
-        to_nodes = [bucket(known[..., 0] - ends), bucket(known[..., 3] - numbers[..., None])]
+        to_nodes = [
+            bucket(known[:, None, :, 0] - ends),
+            bucket(known[:, None, :, 3] - numbers[..., None]),
+        ]
         to_words = [bucket(positions - ends)]
         real = positions <= words.counts[:, None] + 1
         x = self.dropout(self.embedding(words, nodes))
         for layer in self.layers:
             assert isinstance(layer, DecoderLayer)
-            if layer not in cache:
-                cache.append(layer, layer.words.remember(words.vectors))
             x = x + self.dropout(layer.nodes(x, to_nodes, visible, cache))
-            x = x + self.dropout(layer.words(x, cache[layer], to_words, real))
+            x = x + self.dropout(layer.words(x, words.vectors, to_words, real, cache))
             x = x + self.dropout(layer.feed_forward(x))
         states = self.norm(x)
-        cache.append(STATES, states)
-        cache.append(self.start, self.start.node_key(states))
-        return states
+        keys = cache.append(self.start, self.start.node_key(states))
+        return Prefixes(states, nodes.end, nodes.start, nodes.label, known, keys, visible)
 
 
 class EndPointer(nn.Module):
@@ -86,7 +81,7 @@ class EndPointer(nn.Module):
     def forward(self, words: Words, prefixes: Prefixes) -> Tensor:
         """Return logits [B, Q, T]."""
         positions, query = positions_of(words), self.query(prefixes.state)
-        scores = query * query.shape[-1] ** -0.5 @ words.closings.mT
+        scores = query * query.shape[-1] ** -0.5 @ words.whole(words.closings).mT
         scores = (
             scores + self.bias(prefixes.state, [bucket(positions - prefixes.end[..., None])])[:, 0]
         )
@@ -110,13 +105,12 @@ class LabelClassifier(nn.Module):
     def forward(self, words: Words, prefixes: Prefixes, end: Tensor) -> Tensor:
         """Return logits [B, Q, labels]."""
         inputs = torch.cat(
-            [prefixes.state, pick(words.closings, end), pick(words.vectors, end)], -1
+            [prefixes.state, words.at(words.closings, end), words.at(words.vectors, end)], -1
         )
         hidden = self.hidden(inputs) + look_up(self.moves, bucket(end - prefixes.end))
         hidden = self.norm(functional.gelu(hidden))
-        scores = functional.linear(hidden, self.labels.matrix())
         trust = self.trust(hidden).index_select(-1, self.labels.families)
-        scores = scores + trust * pick(words.licensed, end)
+        scores = self.labels.scores(hidden) + trust * words.at(words.licensed, end)
         # After a span that starts at the first token, no wider one is left.
         same_span = (end == prefixes.end) & (prefixes.start == 1)
         lowest = torch.where(same_span, prefixes.lowest_label, 1)[..., None]
@@ -137,32 +131,35 @@ class StartPointer(nn.Module):
         self.node_key = nn.Linear(width, width // 2)
         self.bias = RelationBias(width, 1, relations=3)
 
-    def forward(
-        self, words: Words, prefixes: Prefixes, end: Tensor, label: Tensor, cache: Cache
-    ) -> Tensor:
+    def forward(self, words: Words, prefixes: Prefixes, end: Tensor, label: Tensor) -> Tensor:
         """Return logits [B, Q, T]."""
-        hidden = self.hidden(torch.cat([prefixes.state, pick(words.closings, end)], -1))
+        hidden = self.hidden(torch.cat([prefixes.state, words.at(words.closings, end)], -1))
         hidden = self.norm(functional.gelu(hidden + self.labels(label)))
         positions, scale = positions_of(words), hidden.shape[-1] ** -0.5
-        latest, crossing = _history(prefixes.visible, cache[NODES], positions)
+        latest, crossing = _history(prefixes, positions)
         relations = [
             bucket(positions - end[..., None]),
             bucket(positions - prefixes.start[..., None]),
             2 * crossing + (latest > 0),
         ]
-        scores = self.query(hidden) * scale @ words.openings.mT + self.bias(hidden, relations)[:, 0]
-        by_node = self.node_query(hidden) * scale @ cache[self].mT
+        scores = (
+            self.query(hidden) * scale @ words.whole(words.openings).mT
+            + self.bias(hidden, relations)[:, 0]
+        )
+        by_node = self.node_query(hidden) * scale @ prefixes.keys.mT
         scores = scores + by_node.gather(2, latest) * (latest > 0)
         last = prefixes.start - (label < prefixes.lowest_label).long()
         last = torch.where(end == prefixes.end, last, end)[..., None]
         return hide(scores.float(), (positions >= 1) & (positions <= last))
 
 
-def _history(visible: Tensor, nodes: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+def _history(prefixes: Prefixes, positions: Tensor) -> tuple[Tensor, Tensor]:
     """Return the latest node to start at each position, and whether one reaches over it."""
-    ends, starts = (nodes[:, None, :, field].expand(visible.shape) for field in (0, 2))
-    slots = visible * torch.arange(visible.shape[2], device=visible.device)
-    latest = slots.new_zeros(*visible.shape[:2], len(positions))
+    ends, _, starts, slots = (
+        prefixes.nodes[:, None].expand(-1, prefixes.end.shape[1], -1, -1).unbind(3)
+    )
+    slots = slots if prefixes.visible is None else slots * prefixes.visible
+    latest = slots.new_zeros(*slots.shape[:2], len(positions))
     latest = latest.scatter_reduce(2, starts, slots, "amax")
     reach = ends.gather(2, latest).cummax(2).values
     return latest, functional.pad(reach[..., :-1], (1, 0)) >= positions

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_eds.lexicon.labels import FAMILIES, family_of
-from fairseq_eds.networks.layers import BUCKETS, Dropout, bucket, pick
+from fairseq_eds.networks.layers import BUCKETS, Dropout, bucket
 from fairseq_eds.networks.tensors import Nodes, Source, Words
 
 # Small weights times a large scale learn faster under Adam than large weights.
@@ -34,6 +34,11 @@ class LabelTable(nn.Module):
 
     def matrix(self) -> Tensor:
         return self.by_label + self.by_family.index_select(0, self.families)
+
+    def scores(self, x: Tensor) -> Tensor:
+        """Multiply by the matrix, which for a few rows is quicker than to build it."""
+        by_family = nn.functional.linear(x, self.by_family).index_select(-1, self.families)
+        return nn.functional.linear(x, self.by_label) + by_family
 
     def forward(self, labels: Tensor) -> Tensor:
         return look_up(self.by_label, labels) + look_up(self.by_family, self.families[labels])
@@ -75,7 +80,7 @@ class NodeEmbedding(nn.Module):
         self.span = nn.Linear(3 * width, width)
 
     def forward(self, words: Words, nodes: Nodes) -> Tensor:
-        ends = [pick(words.closings, nodes.end), pick(words.vectors, nodes.end)]
-        span = self.span(torch.cat([pick(words.openings, nodes.start), *ends], -1))
+        ends = [words.at(words.closings, nodes.end), words.at(words.vectors, nodes.end)]
+        span = self.span(torch.cat([words.at(words.openings, nodes.start), *ends], -1))
         length = look_up(self.lengths, bucket(nodes.end - nodes.start))
         return span + self.labels(nodes.label) + length

@@ -30,18 +30,15 @@ def attend(
     """Return [B, Q, D]. *bias* is added to the scores, or says which keys are visible."""
     if bias is not None and bias.is_floating_point():
         bias = bias.to(query.dtype)
+        if query.shape[2] == 1 and query.is_cpu:  # The fused kernel is slow for one query.
+            scores = torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5)
+            return (scores.softmax(3) @ value).flatten(1)[:, None]
     mixed = functional.scaled_dot_product_attention(query, key, value, bias, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
 
 
 def hide(scores: Tensor, allowed: Tensor) -> Tensor:
-    return scores.masked_fill(~allowed, -torch.inf)
-
-
-def pick(table: Tensor, index: Tensor) -> Tensor:
-    """Return ``table[b, index[b, q]]`` for a table [B, K, ...] and an index [B, Q]."""
-    rows = torch.arange(len(table), device=table.device)[:, None] * table.shape[1]
-    return table.flatten(0, 1).index_select(0, (rows + index).flatten()).unflatten(0, index.shape)
+    return scores.where(allowed, -torch.inf)
 
 
 _BUCKET_STARTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17, 25, 40)
@@ -83,11 +80,12 @@ class RelationBias(nn.Module):
 
 def extended(buffer: Tensor, length: int, new: Tensor) -> Tensor:
     """Put *new* after *length* entries of the last axis but one, in a larger buffer if need be."""
-    total = length + new.shape[-2]
+    rows, total = len(new), length + new.shape[-2]
     if total > buffer.shape[-2]:
-        old, buffer = buffer, new.new_empty(*new.shape[:-2], 2 * total, new.shape[-1])
-        buffer[..., :length, :] = old[..., :length, :]
-    buffer[..., length:total, :] = new
+        shape = len(buffer), *new.shape[1:-2], total + max(total // 2, 16), new.shape[-1]
+        old, buffer = buffer, new.new_empty(shape)
+        buffer[:rows, ..., :length, :] = old[:rows, ..., :length, :]
+    buffer[:rows, ..., length:total, :] = new
     return buffer
 
 
@@ -96,13 +94,14 @@ class Cache:
 
     def __init__(self) -> None:
         self._entries: dict[object, tuple[Tensor, int]] = {}
+        self._rows: int | None = None
 
     def __contains__(self, key: object) -> bool:
         return key in self._entries
 
     def __getitem__(self, key: object) -> Tensor:
         buffer, length = self._entries[key]
-        return buffer if length == buffer.shape[-2] else buffer[..., :length, :]
+        return buffer[: self._rows, ..., :length, :]
 
     def append(self, key: object, new: Tensor) -> Tensor:
         """Add *new*, and return all that is under *key*."""
@@ -113,8 +112,16 @@ class Cache:
         self._entries[key] = extended(buffer, length, new), length + new.shape[-2]
         return self[key]
 
-    def keep(self, rows: Tensor) -> None:
-        self._entries = {key: (buffer[rows], n) for key, (buffer, n) in self._entries.items()}
+    def move_rows(self, sources: Tensor, targets: Tensor, count: int) -> None:
+        """Copy some rows over others, after which the first *count* are in use."""
+        for key, (buffer, length) in self._entries.items() if len(sources) else ():
+            used = self[key]
+            if count > len(buffer):
+                buffer = buffer.new_empty(count + count // 2, *buffer.shape[1:])
+                buffer[: len(used), ..., :length, :] = used
+                self._entries[key] = buffer, length
+            buffer[..., :length, :].index_copy_(0, targets, used.index_select(0, sources))
+        self._rows = count
 
 
 class SelfAttention(nn.Module):
@@ -126,11 +133,14 @@ class SelfAttention(nn.Module):
         self.bias = RelationBias(width, heads, relations)
         self.output = nn.Linear(width, width)
 
-    def forward(self, x: Tensor, relations: list[Tensor], visible: Tensor, cache: Cache) -> Tensor:
+    def forward(
+        self, x: Tensor, relations: list[Tensor], visible: Tensor | None, cache: Cache
+    ) -> Tensor:
         x = self.norm(x)
         query, key, value = split_heads(self.inputs(x), 3, self.heads)
         key, value = cache.append((self, "key"), key), cache.append((self, "value"), value)
-        bias = hide(self.bias(x, relations), visible[:, None])
+        bias = self.bias(x, relations)
+        bias = bias if visible is None else hide(bias, visible[:, None])
         return self.output(attend(query, key, value, bias))
 
 
@@ -144,16 +154,17 @@ class CrossAttention(nn.Module):
         self.bias = RelationBias(width, heads, relations)
         self.output = nn.Linear(width, width)
 
-    def remember(self, words: Tensor) -> Tensor:
-        """Return keys and values [B, 2, H, T, D / H], which serve every step."""
-        return torch.stack(split_heads(self.memory(words), 2, self.heads), 1)
-
-    def forward(self, x: Tensor, memory: Tensor, relations: list[Tensor], real: Tensor) -> Tensor:
+    def forward(
+        self, x: Tensor, words: Tensor, relations: list[Tensor], real: Tensor, cache: Cache
+    ) -> Tensor:
+        if (self, "key") not in cache:
+            parts = split_heads(self.memory(words), 2, self.heads)
+            for name, part in zip(("key", "value"), parts, strict=True):
+                cache.append((self, name), part.contiguous())
         x = self.norm(x)
         [query] = split_heads(self.query(x), 1, self.heads)
         bias = hide(self.bias(x, relations), real[:, None, None])
-        key, value = memory.unbind(1)
-        return self.output(attend(query, key, value, bias))
+        return self.output(attend(query, cache[self, "key"], cache[self, "value"], bias))
 
 
 def feed_forward(width: int, hidden: int) -> nn.Module:

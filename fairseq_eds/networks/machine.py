@@ -2,9 +2,12 @@
 
 import ctypes
 import platform
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
 import torch
+
+HALF_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 @cache
@@ -13,11 +16,28 @@ def has_fast_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def autocast(device: torch.device, precision: str) -> torch.autocast:
-    """*precision* is ``fp32``, ``bf16``, or ``auto`` for bf16 wherever it is fast."""
+def has_fast_int8() -> bool:
+    has_avx2 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return has_avx2 and hasattr(torch.ops.onednn, "qlinear_pointwise")
+
+
+def training_precision(device: torch.device, precision: str) -> str:
+    """``auto`` is bf16 wherever that is fast."""
+    if precision != "auto":
+        return precision
     fast = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else has_fast_bf16()
-    enabled = precision == "bf16" or (precision == "auto" and fast)
-    return torch.autocast(device.type, torch.bfloat16, enabled)
+    return "bf16" if fast else "fp32"
+
+
+def autocast(device: torch.device, precision: str) -> AbstractContextManager:
+    half = HALF_TYPES.get(precision)
+    return torch.autocast(device.type, half) if half else nullcontext()
+
+
+def limit_threads(most: int) -> None:
+    """torch counts the machine's cores, whatever a scheduler or a container has given us."""
+    if most < torch.get_num_threads():
+        torch.set_num_threads(most)
 
 
 def keep_freed_memory() -> None:

@@ -6,9 +6,8 @@ after the last token ends the graph. Likewise node 0 stands before the first nod
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
-
-from fairseq_eds.networks.layers import pick
 
 IGNORED = -100
 
@@ -42,16 +41,31 @@ class Nodes(NamedTuple):
 
 
 class Words(NamedTuple):
-    """What the encoder makes of the tokens: [B, T, D] as a word, a span's start and its end."""
+    """What the encoder makes of the tokens: [S, T, D] as a word, a span's start and its end.
+
+    Several of a batch's B rows can be about one sentence, and then *sentences* [B] says which.
+    """
 
     vectors: Tensor
     openings: Tensor
     closings: Tensor
     licensed: Tensor
-    counts: Tensor
+    counts: Tensor  # [B]
+    sentences: Tensor | None = None
 
-    def rows(self, rows: Tensor) -> "Words":
-        return Words(*(tensor[rows] for tensor in self))
+    def rows(self, sentences: Tensor) -> "Words":
+        return self._replace(counts=self.counts[sentences], sentences=sentences)
+
+    def whole(self, table: Tensor) -> Tensor:
+        """Return one of the tables as [B, T, ...]."""
+        return table if self.sentences is None else table.index_select(0, self.sentences)
+
+    def at(self, table: Tensor, positions: Tensor) -> Tensor:
+        """Return [B, Q, ...] from one of the tables, for *positions* [B, Q]."""
+        rows = self.sentences
+        rows = torch.arange(len(table), device=table.device) if rows is None else rows
+        index = positions.add(rows[:, None], alpha=table.shape[1])
+        return table.flatten(0, 1).index_select(0, index.flatten()).unflatten(0, index.shape)
 
 
 class Prefixes(NamedTuple):
@@ -61,10 +75,12 @@ class Prefixes(NamedTuple):
     end: Tensor  # [B, Q]
     start: Tensor  # [B, Q]
     lowest_label: Tensor  # [B, Q]: the first label that may come next on the very same span
-    visible: Tensor  # [B, Q, K]: which of the cached nodes belong to the prefix
+    nodes: Tensor  # [B, K, 4]: the end, label, start and number of each node so far
+    keys: Tensor  # [B, K, D / 2]: for pointing to those nodes
+    visible: Tensor | None  # [B, Q, K]: which of them belong to the prefix, unless all do
 
-    def select(self, index: Tensor) -> "Prefixes":
-        return Prefixes(*(pick(tensor, index) for tensor in self))
+    def rows(self, rows: Tensor) -> "Prefixes":
+        return Prefixes._make(x if x is None else x.index_select(0, rows) for x in self)
 
 
 class Links(NamedTuple):

@@ -11,6 +11,7 @@ from fairseq.tasks import FairseqTask
 from fairseq_eds.batching import batches
 from fairseq_eds.errors import TooLongError
 from fairseq_eds.graph import Graph
+from fairseq_eds.networks.machine import autocast
 from fairseq_eds.notations import Mended, find_notation, source_line
 from fairseq_eds.notations.restoring import restore
 from fairseq_eds.resources import Resources
@@ -49,7 +50,12 @@ class Analysis(NamedTuple):
 class SequenceEngine:
     """Several *models* decode as an ensemble."""
 
-    def __init__(self, resources: Resources, models: Sequence[SequenceModel]) -> None:
+    runs_in_lanes = False
+
+    def __init__(
+        self, resources: Resources, models: Sequence[SequenceModel], precision: str = "fp32"
+    ) -> None:
+        self._precision = precision
         assert resources.dictionary
         self._dictionary, self._resources = resources.dictionary, resources
         self._notation = find_notation(resources.notation)
@@ -97,7 +103,7 @@ class SequenceEngine:
         size = len(self._outputs) + self._network.copies * source.shape[1]
         task = SimpleNamespace(target_dictionary=_Positions(size))
         generator = FairseqTask.build_generator(task, self._models, settings)
-        with torch.no_grad():
+        with torch.no_grad(), autocast(source.device, self._precision):
             return generator.generate(self._models, {"net_input": {"src_tokens": source}})
 
     def _unfold(self, hypothesis: dict[str, Any], sentence: Sentence) -> Analysis:

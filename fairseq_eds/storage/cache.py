@@ -1,7 +1,7 @@
-"""Keep merged weights in the user's cache, so that later starts only map one file."""
+"""Keep weights that take time to make in the user's cache, so that later starts only map them."""
 
-import hashlib
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,16 +13,14 @@ from torch import Tensor
 from fairseq_eds.files import replacing
 
 CACHE_VARIABLE = "FAIRSEQ_EDS_CACHE"
-# Each is some 400 MB, and can be made again.
+# Each is up to 400 MB, and can be made again.
 _KEPT_FILES = 3
-_PATTERN = "merged-*.safetensors"
+_ABANDONED_AFTER_SECONDS = 3600
 
 
-def cached(source: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
-    """Return what *make* gives for this content of *source*. The cache may be full or read-only."""
-    with source.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    path = _folder() / _PATTERN.replace("*", digest[:32])
+def cached(kind: str, digest: str, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+    """Return what *make* gives for a file of this *digest*. The cache may be full or read-only."""
+    path = _folder() / f"{kind}-{digest[:32]}.safetensors"
     with suppress(OSError, SafetensorError):
         return load_file(path)
     weights = make()
@@ -30,9 +28,17 @@ def cached(source: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Ten
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
             save_file(weights, partial)
-        for old in sorted(path.parent.glob(_PATTERN), key=os.path.getmtime)[:-_KEPT_FILES]:
-            old.unlink()
+        _tidy(path.parent, kind)
+        return load_file(path)  # Mapped pages are shared, and cost nothing until they are read.
     return weights
+
+
+def _tidy(folder: Path, kind: str) -> None:
+    for old in sorted(folder.glob(f"{kind}-*.safetensors"), key=os.path.getmtime)[:-_KEPT_FILES]:
+        old.unlink()
+    for partial in folder.glob(f".partial-*-{kind}-*.safetensors"):
+        if partial.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
+            partial.unlink()
 
 
 def _folder() -> Path:

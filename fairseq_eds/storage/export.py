@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from fairseq_eds.errors import ModelError, check_version
-from fairseq_eds.files import PathLike, replacing
+from fairseq_eds.files import PathLike, digest_of, replacing
 from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.pretrained import REVISIONS
@@ -56,8 +56,10 @@ def write_export(model: StoredModel, path: PathLike, bart: str | None = None) ->
 
 def read_export(path: Path, bart: str | None = None) -> StoredModel:
     file = _ExportFile.open(path)
-    weights = cache.cached(path, lambda: file.merge(bart or file.resources.bart))
-    return StoredModel(file.resources, NetworkConfig.from_dict(file.header["network"]), weights)
+    digest = digest_of(path)
+    weights = cache.cached("merged", digest, lambda: file.merge(bart or file.resources.bart))
+    config = NetworkConfig.from_dict(file.header["network"])
+    return StoredModel(file.resources, config, weights, digest)
 
 
 @dataclass

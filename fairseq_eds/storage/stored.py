@@ -3,30 +3,37 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.config import NetworkConfig
+from fairseq_eds.networks.precision import Network, all_int8_weights, converted
 from fairseq_eds.networks.sequence import SequenceNetwork
 from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.config import SequenceConfig
+from fairseq_eds.storage.cache import cached
 
-Network = TypeVar("Network", bound=torch.nn.Module)
+# A new way to make these weights needs a new name, since old files stay in caches.
+INT8_KIND = "bytes1"
 
 
 @dataclass
 class StoredModel:
+    """With the *digest* of its file, what is derived from the weights can be cached."""
+
     resources: Resources
     config: NetworkConfig
     weights: dict[str, Tensor]
+    digest: str | None = None
 
-    def network(self) -> AnchoredNetwork:
-        return _loaded(
-            partial(AnchoredNetwork, self.config, self.resources.vocabulary), self.weights
-        )
+    def network(self, precision: str = "fp32") -> AnchoredNetwork:
+        build = partial(AnchoredNetwork, self.config, self.resources.vocabulary)
+        network, int8 = _loaded(build, self.weights), None
+        if precision == "int8" and self.digest:
+            int8 = cached(INT8_KIND, self.digest, partial(all_int8_weights, network))
+        return converted(network, precision, int8)
 
 
 @dataclass
@@ -35,9 +42,10 @@ class StoredSequenceModel:
     config: SequenceConfig
     weights: dict[str, Tensor]
 
-    def network(self) -> SequenceNetwork:
+    def network(self, precision: str = "fp32") -> SequenceNetwork:
         assert self.resources.dictionary
-        return _loaded(partial(self.config.network, self.resources.dictionary), self.weights)
+        build = partial(self.config.network, self.resources.dictionary)
+        return converted(_loaded(build, self.weights), precision)
 
 
 def _loaded(build: Callable[[], Network], weights: dict[str, Tensor]) -> Network:

@@ -1,6 +1,7 @@
 """Cut running text into sentences."""
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 import sentencex
@@ -32,6 +33,13 @@ def split_sentences(lines: Iterable[str]) -> Iterator[Located]:
             line_start = max(line_start, passage.rfind("\n", seen, start) + 1)
             seen = start
             yield Located(line, start - line_start, passage[start:end])
+
+
+def sentences_of(text: str) -> list[tuple[int, str]]:
+    """Return each sentence, with where in *text* it begins."""
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    return [(starts[line - 1] + offset, found) for line, offset, found in split_sentences(lines)]
 
 
 def _passages(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from tokenizers import Tokenizer
 
@@ -24,7 +25,9 @@ class Subwords:
     def __init__(self, definition: str) -> None:
         self.definition = definition
         plain = json.loads(definition) | {"added_tokens": [], "post_processor": None}
-        self._tokenizer = Tokenizer.from_str(json.dumps(plain)).compile()
+        tokenizer: Any = Tokenizer.from_str(json.dumps(plain))
+        # transformers holds tokenizers below 1.0, where there is nothing to compile.
+        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         self._vocabulary: dict[str, int] = plain["model"]["vocab"]
         self._word = lru_cache(100_000)(self._encode_word)
 
