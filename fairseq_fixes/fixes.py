@@ -1,4 +1,4 @@
-"""Every change made to fairseq 0.12.2, with its reason. See test_fairseq and test_pipeline."""
+"""Every change made to fairseq 0.12.2, with its reason. See test_fairseq and tests/cluster."""
 
 from typing import NamedTuple
 
@@ -11,12 +11,14 @@ class Fix(NamedTuple):
     replacement: str
 
 
+_CHECKPOINTS = "fairseq/checkpoint_utils.py"
 _CONFIGS = "fairseq/dataclass/configs.py"
 _DISTRIBUTED = "fairseq/distributed/utils.py"
 _GENERATE = "fairseq_cli/generate.py"
 _INTERACTIVE = "fairseq_cli/interactive.py"
 _LAYER = "fairseq/modules/transformer_layer.py"
 _OPTIONS = "fairseq/options.py"
+_TRAIN = "fairseq_cli/train.py"
 _TRANSFORMER_CONFIG = "fairseq/models/transformer/transformer_config.py"
 
 # Python 3.11 refuses dataclass instances as defaults, which would be shared anyway.
@@ -36,7 +38,7 @@ _MUTABLE_DEFAULTS = [
 # torch.load runs no code from a checkpoint. Old-style configurations need one more class.
 _SAFE_LOADING = [
     Fix(
-        "fairseq/checkpoint_utils.py",
+        _CHECKPOINTS,
         r'(        )state = torch.load\(f, map_location=torch.device\("cpu"\)\)',
         r"""\1from argparse import Namespace
 \1try:
@@ -55,13 +57,101 @@ _SAFE_LOADING = [
     ),
 ]
 
-# checkpoint_last.pt and checkpoint_best.pt are copies: a kill must not leave half of one.
-_ATOMIC_COPIES = [
+# The fixes below call cluster.py, beside this file.
+_IMPORTS = [
+    Fix(file, r"\nimport torch\n", r"\g<0>import fairseq.cluster as cluster\n")
+    for file in (_CHECKPOINTS, _DISTRIBUTED, _OPTIONS, _TRAIN)
+]
+
+# A kill left half a checkpoint_last.pt, which is a copy, and a full disk a temporary file.
+_WHOLE_CHECKPOINTS = [
     Fix(
         "fairseq/file_io.py",
         r"(        )return shutil.copyfile\(src_path, dst_path\)",
-        r'\1os.replace(shutil.copyfile(src_path, dst_path + ".tmp"), dst_path)\n\1return True',
+        r"""\1from fairseq.cluster import write_whole
+\1with open(src_path, "rb") as source:
+\1    write_whole(dst_path, lambda file: shutil.copyfileobj(source, file, 1 << 22))
+\1return True""",
     ),
+    Fix(
+        _CHECKPOINTS,
+        r"# do atomic save\n(\s+).*?PathManager.rename\(filename \+ \".tmp\", filename\)",
+        r"\n\1cluster.write_whole(filename, lambda file: torch.save(obj, file))",
+    ),
+]
+
+# SIGTERM and SIGUSR1 killed training, and all since the last save was lost.
+_PREEMPTION = [
+    Fix(_TRAIN, r"    add_defaults\(cfg\)\n", r"\g<0>    cluster.listen()\n"),
+    Fix(
+        _TRAIN,
+        r"(        if should_stop:\n            break\n)(\n    # log end-of-epoch)",
+        r"""\1        cluster.exit_if_asked(
+            trainer.device,
+            lambda: checkpoint_utils.save_checkpoint(cfg.checkpoint, trainer, epoch_itr, None),
+        )
+\2""",
+    ),
+    Fix(_DISTRIBUTED, r"torch.multiprocessing.spawn\(\n", r"cluster.spawn(\n"),
+]
+
+# A resumed run forgot its patience, and one that had ended trained on.
+_EXACT_RESUMING = [
+    Fix(
+        _TRAIN, r'getattr\(should_stop_early, "best", None\)', 'cluster.early_stopping.get("best")'
+    ),
+    Fix(_TRAIN, r"should_stop_early\.(best|num_runs)", r'cluster.early_stopping["\1"]'),
+    Fix(
+        _CHECKPOINTS,
+        r'("val_loss": val_loss)\}',
+        r'\1, "early_stopping": dict(cluster.early_stopping)}',
+    ),
+    Fix(
+        _CHECKPOINTS,
+        r'(        )save_checkpoint.best = extra_state\["best"\]\n',
+        r'\g<0>\1cluster.early_stopping.update(extra_state.get("early_stopping", {}))\n',
+    ),
+    Fix(
+        _TRAIN,
+        r"    while epoch_itr.next_epoch_idx <= max_epoch:\n",
+        r"""\g<0>        if (
+            0 < cfg.optimization.max_update <= trainer.get_num_updates()
+            or 0 < cfg.checkpoint.patience <= cluster.early_stopping.get("num_runs", 0)
+        ):
+            break
+""",
+    ),
+]
+
+# The tasks of srun each trained alone, into one folder, unless they were given a port and a count.
+_SRUN = [
+    Fix(
+        _TRAIN,
+        r"modify_parser=modify_parser\)\n",
+        r"\g<0>    cluster.join_slurm_tasks(args)\n",
+    ),
+]
+
+# --num-shards was ignored, so that each shard generated everything. An empty one divided by zero.
+_GENERATION_SHARDS = [
+    Fix(
+        _GENERATE,
+        r"num_shards=cfg.distributed_training.distributed_world_size,(\s+)"
+        r"shard_id=cfg.distributed_training.distributed_rank,",
+        r"num_shards=cfg.dataset.num_shards,\1shard_id=cfg.dataset.shard_id,",
+    ),
+    Fix(_GENERATE, r"/ gen_timer.sum,", "/ (gen_timer.sum or 1),"),
+    Fix(_GENERATE, r"1.0 / gen_timer.avg,", "gen_timer.n / (gen_timer.sum or 1),"),
+]
+
+# Log lines stood between the results.
+_LOGS_APART = [
+    Fix(
+        _GENERATE,
+        "stream=output_file",
+        "stream=sys.stderr if output_file is sys.stdout else output_file",
+    ),
+    Fix(_INTERACTIVE, "stream=sys.stdout", "stream=sys.stderr"),
 ]
 
 # The BetterTransformer path keeps an untrained copy of every encoder layer, crashes on left
@@ -102,13 +192,21 @@ _DEVICES = [
         r"    if args.bf16:\n        args.tpu = True\n",
         """\
     if not args.tpu and (getattr(args, "cpu", False) or not torch.cuda.is_available()):
-        if getattr(args, "fp16", False):
-            parser.exit(2, f"{parser.prog}: --fp16 needs a GPU\\\\n")
         args.cpu = True
         args.distributed_backend = "gloo"
-        if getattr(args, "ddp_backend", None) in ("pytorch_ddp", "c10d"):
-            args.ddp_backend = "legacy_ddp"
+    if not args.tpu and (cause := cluster.impossible_setting(args)):
+        parser.exit(2, f"{parser.prog}: {cause}\\\\n")
 """,
+    ),
+    Fix(
+        "fairseq/models/distributed_fairseq_model.py",
+        r"(device_ids|output_device)=(\[?args.device_id\]?),",
+        r'\1=\2 if device.type == "cuda" else None,',
+    ),
+    Fix(
+        _DISTRIBUTED,
+        r"if torch.cuda.is_available\(\):(\s+dist.all_reduce)",
+        r"if not cfg.common.cpu:\1",
     ),
     Fix(
         _DISTRIBUTED,
@@ -162,7 +260,7 @@ _TASK_DEFAULTS = [
 # A schedule that ends with --max-epoch must know how long an epoch is.
 _EPOCH_LENGTH = [
     Fix(
-        "fairseq_cli/train.py",
+        _TRAIN,
         r"    trainer.begin_epoch\(epoch_itr.epoch\)\n",
         r"    trainer.lr_scheduler.updates_per_epoch = len(itr)\n\g<0>",
     ),
@@ -211,7 +309,7 @@ _UNTRIMMED_INPUT = [
 # Each save also validated, which on a CPU takes a sixth of the time between two saves.
 _SAVES_WITHOUT_VALIDATION = [
     Fix(
-        "fairseq_cli/train.py",
+        _TRAIN,
         r"\(not end_of_epoch and do_save\)",
         "(not end_of_epoch and do_save and not cfg.dataset.validate_interval_updates)",
     ),
@@ -235,7 +333,13 @@ _WARNINGS = [
 FIXES = [
     *_MUTABLE_DEFAULTS,
     *_SAFE_LOADING,
-    *_ATOMIC_COPIES,
+    *_IMPORTS,
+    *_WHOLE_CHECKPOINTS,
+    *_PREEMPTION,
+    *_EXACT_RESUMING,
+    *_SRUN,
+    *_GENERATION_SHARDS,
+    *_LOGS_APART,
     *_NO_FAST_PATH,
     *_NO_TORCHSCRIPT,
     *_NUMPY,

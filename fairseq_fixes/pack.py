@@ -31,6 +31,7 @@ def pack(destination: Path) -> None:
     for fix in FIXES:
         apply(fix, destination)
     shutil.copyfile(HERE / "batching.py", destination / "fairseq/data/data_utils_fast.py")
+    shutil.copyfile(HERE / "cluster.py", destination / "fairseq/cluster.py")
     stamp.write_text(recipe)
 
 

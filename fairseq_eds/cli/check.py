@@ -3,9 +3,9 @@
 import argparse
 from collections import Counter
 
-from fairseq_eds.cli.common import add_encoding, add_release, read_all, report
+from fairseq_eds.cli.common import add_encoding, add_output_file, add_release, read_all, report
 from fairseq_eds.errors import Error
-from fairseq_eds.files import STDIO, display_name, is_among, writing
+from fairseq_eds.files import display_name, is_among, writing
 from fairseq_eds.formats.streams import write_graphs
 from fairseq_eds.graph import EDS
 
@@ -17,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--repair", action="store_true", help="write every DRS, made well-formed where it is not"
     )
-    parser.add_argument(
-        "-o", "--output", default=STDIO, metavar="FILE", help="default: standard output"
-    )
+    add_output_file(parser)
     add_release(parser)
     add_encoding(parser)
     parser.set_defaults(workers=1)

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from fairseq_eds import PRECISIONS
 from fairseq_eds.drs.signature import RELEASES
 from fairseq_eds.errors import Error, ErrorHandler, describe, reraise
 from fairseq_eds.files import STDIO
@@ -76,10 +77,25 @@ def add_bart(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_runtime(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="cpu, cuda, cuda:1 … (default: a GPU if there is one)")
+    parser.add_argument(
+        "--precision",
+        choices=PRECISIONS,
+        default="auto",
+        help="default: int8 on a CPU with AVX2, fp16 on a GPU, else fp32",
+    )
+    add_bart(parser)
+
+
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", choices=WRITABLE, help="format (default: eds, or for a DRS its own)"
     )
+    add_output_file(parser)
+
+
+def add_output_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", default=STDIO, metavar="FILE", help="default: standard output"
     )

@@ -1,32 +1,29 @@
 """Parse English, one sentence a line, into graphs."""
 
 import argparse
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import count
-from typing import NamedTuple
+import pickle
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, fields
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
 
 import fairseq_eds
-from fairseq_eds.cli.common import ErrorLog, add_bart, add_encoding, add_output, positive
-from fairseq_eds.errors import Error, InputError
-from fairseq_eds.files import STDIO, check_readable, display_name, is_among, read_lines, writing
-from fairseq_eds.formats import writer
+from fairseq_eds.batching import WINDOW
+from fairseq_eds.cli.common import ErrorLog, add_encoding, add_output, add_runtime, positive, report
+from fairseq_eds.corpus.items import Item, read_items
+from fairseq_eds.corpus.job import Job, Result
+from fairseq_eds.corpus.shards import Progress, Shard, survey, windows_over
+from fairseq_eds.errors import Error
+from fairseq_eds.files import STDIO, check_readable, digest_of, is_among, is_stream, writing
 from fairseq_eds.formats.streams import GraphWriter
-from fairseq_eds.graph import Graph
-from fairseq_eds.parallel import ready_chunks
-from fairseq_eds.text.sentences import split_sentences
+from fairseq_eds.parallel import chunks, ready_chunks
+from fairseq_eds.storage.paths import model_path
 
 EXAMPLE = 'echo "It rains." | fairseq-eds parse --to penman'
-
-
-class _Item(NamedTuple):
-    """A sentence. *line* counts within its file, and *number* through all files."""
-
-    path: str
-    line: int
-    number: int
-    offset: int | None
-    text: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         default=fairseq_eds.DEFAULT_MODEL,
         metavar="NAME|PATH",
-        help="a shipped model, an exported file or a checkpoint (default: %(default)s)",
+        help="eds-en, drs-en, an exported file or a checkpoint (default: %(default)s)",
     )
     add_output(parser)
     parser.add_argument("--beam", type=positive, metavar="N", help="1 is fastest (default: 5)")
@@ -48,66 +45,110 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--confidence", action="store_true", help="of each node and edge, in mrp and eds-json"
     )
-    parser.add_argument("--device", help="cpu, cuda, cuda:1 … (default: a GPU if there is one)")
-    add_bart(parser)
+    parser.add_argument(
+        "--shard", type=_shard, metavar="I/N", help="parse the Ith of N parts; with -o, resumably"
+    )
+    parser.add_argument(
+        "--resume", action="store_true", help="keep a record beside -o, and go on from it"
+    )
+    parser.add_argument(
+        "--workers",
+        type=positive,
+        default=1,
+        metavar="N",
+        help="processes, each with the model, to feed a GPU or many cores (default: 1)",
+    )
+    add_runtime(parser)
     add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.confidence and args.to not in ("mrp", "eds-json"):
         raise Error("--confidence needs --to mrp or --to eds-json")
+    if args.resume and args.output == STDIO:
+        raise Error("--resume needs -o FILE")
     if is_among(args.output, args.files):
         raise Error(f"{args.output}: the graphs would overwrite their own sentences")
     for path in args.files:
         check_readable(path)
-    from tqdm import tqdm
+    job = Job(**{field.name: getattr(args, field.name) for field in fields(Job)})
+    items = partial(read_items, args.files, args.encoding, args.split)
+    streams = any(map(is_stream, args.files))
+    if args.shard or args.resume:
+        with ExitStack() as stack:
+            return _parse_shard(job, _spooled(items(), stack) if streams else items, args)
+    windows = (ready_chunks if streams and args.workers == 1 else chunks)(items(), WINDOW)
+    return _write(job.results(windows, args.workers), args)
 
-    from fairseq_eds.networks.machine import keep_freed_memory
-    from fairseq_eds.parser import WINDOW
 
-    keep_freed_memory()
+def _parse_shard(job: Job, items: Callable[[], Iterator[Item]], args: argparse.Namespace) -> int:
+    from fairseq_eds.corpus.resuming import resuming
+
+    shard, model = args.shard or Shard(1, 1), digest_of(model_path(job.model))
+    count, digest = survey(items())
+    own = shard.sentences(count)
+
+    def results(done: int) -> Iterator[Result]:
+        if wanted := own[done:]:
+            found = job.results(windows_over(items(), wanted), args.workers)
+            yield from islice(found, skipped := wanted.start % WINDOW, skipped + len(wanted))
+
+    if args.output == STDIO:
+        return _write(results(0), args)
+    settings = {key: value for key, value in asdict(job).items() if key not in ("device", "bart")}
+    settings = {f"--{key.replace('_', '-')}": value for key, value in settings.items()}
+    fresh = Progress(settings | {"--model": model, "input": digest}, shard)
+    with resuming(Path(args.output), fresh) as file:
+        progress = file.progress
+        if progress.sentences:
+            report(f"{args.output} has {progress.sentences:,} of its {len(own):,} sentences")
+        if not progress.digest:
+            file.complete(_followed(results(progress.sentences), ErrorLog(), False), job.to)
+    return 1 if progress.refused else 0
+
+
+def _write(results: Iterable[Result], args: argparse.Namespace) -> int:
     errors = ErrorLog()
     with writing(args.output) as file:
-        parser = fairseq_eds.load(args.model, device=args.device, bart=args.bart)
-        writer(args.to, parser.framework)  # Refuse an impossible format before any work.
         output = GraphWriter(file, args.to)
         # Results that scroll past on the terminal show the progress themselves.
-        with tqdm(unit=" sentences", leave=False, disable=file.isatty() or None) as progress:
-            for items in ready_chunks(_items(args), WINDOW):
-                found = parser.n_best([item.text for item in items], args.n_best, beam=args.beam)
-                for item, graphs in zip(items, found, strict=True):
-                    if graphs[0].error:
-                        progress.clear()
-                        errors(InputError(display_name(item.path), graphs[0].error, item.line))
-                    for rank, graph in enumerate(graphs, 1):
-                        output.write(_as_asked(graph, item, rank, args))
-                file.flush()
-                progress.update(len(items))
+        for result in _followed(results, errors, file.isatty()):
+            for graph in result.graphs:
+                output.write_encoded(graph, result.format)
+            file.flush()
         output.finish()
     return 1 if errors.count else 0
 
 
-def _items(args: argparse.Namespace) -> Iterator[_Item]:
-    lines_before = 0
-    for path in args.files:
-        counter = count()
-        lines = (line for line, _ in zip(read_lines(path, args.encoding), counter, strict=False))
-        whole = ((line, None, text) for line, text in enumerate(lines, 1))
-        for line, offset, text in split_sentences(lines) if args.split else whole:
-            yield _Item(path, line, lines_before + line, offset, text)
-        lines_before += next(counter)
+def _followed(results: Iterable[Result], errors: ErrorLog, quiet: bool) -> Iterator[Result]:
+    from tqdm import tqdm
+
+    with tqdm(unit=" sentences", leave=False, smoothing=0, disable=quiet or None) as progress:
+        for result in results:
+            if result.error:
+                progress.clear()
+                errors(result.error)
+            yield result
+            progress.update()
 
 
-def _as_asked(graph: Graph, item: _Item, rank: int, args: argparse.Namespace) -> Graph:
-    """Where a line can give several graphs, an id says which line, sentence and rank each has."""
-    if args.split or args.n_best > 1:
-        graph.offset = item.offset
-        graph.id = (
-            f"{item.number}" + f"@{item.offset}" * args.split + f".{rank}" * (args.n_best > 1)
-        )
-    if not args.confidence:
-        graph.edges = [replace(edge, confidence=None) for edge in graph.edges]
-        for node in graph.nodes:
-            node.confidence = None
-        graph.score = graph.score if args.n_best > 1 else None
-    return graph
+def _spooled(items: Iterator[Item], stack: ExitStack) -> Callable[[], Iterator[Item]]:
+    """A shard reads its input twice, which a pipe does not allow."""
+    spool, count = stack.enter_context(tempfile.TemporaryFile()), 0  # noqa: SIM115
+    for chunk in chunks(items, WINDOW):
+        pickle.dump(chunk, spool)
+        count += 1
+
+    def read() -> Iterator[Item]:
+        spool.seek(0)
+        return chain.from_iterable(pickle.load(spool) for _ in range(count))
+
+    return read
+
+
+def _shard(text: str) -> Shard:
+    """0 means N, so that an array can count from either 0 or 1."""
+    match = re.fullmatch(r"([0-9]{1,9})/([1-9][0-9]{0,8})", text)
+    if not match or int(match[1]) > int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N, with I at most N, as in 2/8")
+    return Shard(int(match[1]) or int(match[2]), int(match[2]))

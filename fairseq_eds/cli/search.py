@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not find_spec("optuna"):
-        raise Error("search needs Optuna: pip install 'fairseq-eds[search]'")
+        raise Error("search needs Optuna: in a clone, pip install '.[search]'")
     from fairseq_eds.tuning.search import Search, best_score
 
     task = ["--user-dir", "fairseq_eds", "--task", "eds", "--no-epoch-checkpoints"]

@@ -1,5 +1,6 @@
 """Read and write whole files of graphs, one graph at a time."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -97,12 +98,14 @@ class GraphWriter:
         self.count = 0
 
     def write(self, graph: Graph) -> None:
-        self._format = self._format or FORMATS[graph.framework][0]
-        if self._format == "mrp" and graph.id is None:
+        format = self._format or FORMATS[graph.framework][0]
+        if format == "mrp" and graph.id is None:
             graph = replace(graph, id=str(self.count + 1))  # MRP requires one.
-        module = writer(self._format, graph.framework)
-        before = module.JOINER if self.count else module.HEADER
-        self._file.write(f"{before}{module.encode(graph)}\n")
+        self.write_encoded(writer(format, graph.framework).encode(graph), format)
+
+    def write_encoded(self, graph: str, format: str) -> None:
+        self._format, module = format, writer(format)
+        self._file.write(f"{module.JOINER if self.count else module.HEADER}{graph}\n")
         self.count += 1
 
     def finish(self) -> None:
@@ -115,6 +118,11 @@ def write_graphs(graphs: Iterable[Graph], file: TextIO, format: str | None = Non
     for graph in graphs:
         output.write(graph)
     output.finish()
+
+
+def as_file(graph: Graph, format: str) -> str:
+    write_graphs([graph], file := io.StringIO(), format)
+    return file.getvalue()
 
 
 def _same(graph: Graph) -> Graph:

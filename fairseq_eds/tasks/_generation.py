@@ -14,6 +14,7 @@ from fairseq_eds.formats import writer
 from fairseq_eds.graph import Graph
 from fairseq_eds.notations import Mended
 from fairseq_eds.notations.anchored import write_steps
+from fairseq_eds.scheduling import analyse_windows
 from fairseq_eds.sequences.engine import Analysis, SequenceEngine
 from fairseq_eds.text.subwords import EOS
 
@@ -66,17 +67,22 @@ class AnchoredGenerator:
     eos = EOS
 
     def __init__(
-        self, featurizer: Featurizer, dictionary: Dictionary, models: list[Any], options: Any
+        self,
+        featurizer: Featurizer,
+        dictionary: Dictionary,
+        models: list[Any],
+        options: Any,
+        precision: str,
     ) -> None:
         if len(models) > 1:
             raise Error("the anchored search takes one model, not an ensemble")
         if options.get("sampling"):
             raise Error("the anchored search has no --sampling")
-        self._engine, self._dictionary = engine_for(models[0].network, featurizer), dictionary
+        self._engine = engine_for(models[0].network, featurizer, precision)
+        self._device, self._dictionary = models[0].network.encoder.pieces.device, dictionary
         self._widths = options["beam"], options["nbest"]
 
     def __call__(self, texts: list[str]) -> list[list[Output]]:
-        sentences = [self._engine.sentence(text) for text in texts]
         # A pointer can go further than any in the training data, and is then a new symbol.
         encode = self._dictionary.encode_line
         return [
@@ -84,7 +90,7 @@ class AnchoredGenerator:
                 Output(g, encode(write_steps(steps)), scores, g.score or 0.0)
                 for g, steps, scores in best
             ]
-            for best in self._engine.analyse(sentences, *self._widths)
+            for best in analyse_windows(self._engine, self._device, [texts], *self._widths)
         ]
 
 

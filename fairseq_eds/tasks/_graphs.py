@@ -1,12 +1,14 @@
 """What the ``eds`` and the ``drs`` task share, which is nearly all."""
 
+import gc
+import os
 import sys
+import zlib
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
 import torch
@@ -16,22 +18,27 @@ from fairseq.tasks import LegacyFairseqTask
 
 import fairseq_eds.criterions
 import fairseq_eds.optim  # noqa: F401  (fairseq imports only a plugin's tasks and models)
+from fairseq_eds import PRECISIONS
 from fairseq_eds.data.dataset import GraphDataset, TextDataset
 from fairseq_eds.data.layout import GOLD_FORMATS, TARGET, Layout
 from fairseq_eds.data.loading import load_splits, sequence_pairs
 from fairseq_eds.data.sequence_dataset import SequenceDataset
 from fairseq_eds.drs.features import featurizer_for
-from fairseq_eds.errors import Error, describe
+from fairseq_eds.errors import Error
 from fairseq_eds.features import Featurizer
+from fairseq_eds.files import digest_of
 from fairseq_eds.formats.streams import read_graphs
 from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.networks import machine
+from fairseq_eds.networks.precision import choose_precision, converted
+from fairseq_eds.parallel import worker_cores
 from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.dictionary import Codec
 from fairseq_eds.sequences.engine import SequenceEngine
 from fairseq_eds.sequences.words import WordCodec
 from fairseq_eds.storage.checkpoint import TaskState
+from fairseq_eds.tasks._errors import report_in_one_line
 from fairseq_eds.tasks._generation import (
     AnchoredGenerator,
     Generator,
@@ -59,9 +66,9 @@ class GraphTask(LegacyFairseqTask):
         parser.add_argument("data", help="the folder that fairseq-eds prepare wrote")
         parser.add_argument(
             "--precision",
-            choices=["auto", "fp32", "bf16"],
+            choices=PRECISIONS,
             default="auto",
-            help="auto trains under bf16 autocast where that is fast, and generates in fp32",
+            help="auto trains under bf16 autocast where that is fast, and generates as parse does",
         )
         for name, change in (("caseless", "in lower case"), ("stopless", "without a final stop")):
             parser.add_argument(
@@ -88,6 +95,12 @@ class GraphTask(LegacyFairseqTask):
             args.maximize_best_checkpoint_metric = True
         # Flattened, the pretrained weights would lose their own learning rate.
         args.fp16_no_flatten_grads = True
+        # A DRS has no use for the layers that choose properties and the top.
+        args.find_unused_parameters = True
+        if hasattr(args, "save_dir") and getattr(args, "precision", None) in ("int8", "fp16"):
+            sys.exit(f"--precision {args.precision} is for generating; train with bf16 or --fp16")
+        if not 0 <= getattr(args, "shard_id", 0) < getattr(args, "num_shards", 1):
+            sys.exit(f"--shard-id counts from 0 to {args.num_shards - 1}")
         if getattr(args, "wandb_project", None) and not find_spec("wandb"):
             sys.exit("--wandb-project needs Weights & Biases: pip install wandb")
         if args.bf16 and hasattr(args, "precision"):
@@ -95,8 +108,9 @@ class GraphTask(LegacyFairseqTask):
 
     def __init__(self, args: Namespace) -> None:
         super().__init__(args)
-        sys.excepthook = _report_in_one_line
+        sys.excepthook = report_in_one_line
         machine.keep_freed_memory()
+        machine.limit_threads(worker_cores())
         self.layout = Layout(Path(args.data))
         self.stored_network: dict[str, Any] | None = None
         self._golds: dict[str, list[Graph]] = {}
@@ -156,10 +170,12 @@ class GraphTask(LegacyFairseqTask):
                 "give a new --save-dir; an anchored model can start from it with --warm-start"
             )
 
+    @property
+    def _precision(self) -> str:
+        return "fp32" if self.args.fp16 or self.args.amp else self.args.precision
+
     def autocast(self, device: torch.device) -> AbstractContextManager:
-        if self.args.fp16 or self.args.amp:
-            return nullcontext()
-        return machine.autocast(device, self.args.precision)
+        return machine.autocast(device, machine.training_precision(device, self._precision))
 
     def load_dataset(self, split: str, epoch: int = 1, **_: object) -> None:
         texts, origins = load_splits(self.layout, split, self.featurizer.subwords)
@@ -211,27 +227,44 @@ class GraphTask(LegacyFairseqTask):
                 raise Error(f"this task has no --{option.replace('_', '-')}")
         if not 1 <= args["nbest"] <= args["beam"]:
             raise Error("--nbest must be between 1 and --beam")
+        precision = "fp32"  # With --fp16, fairseq has converted the weights itself.
+        if not self.args.fp16:
+            device, is_anchored = next(models[0].parameters()).device, not self.resources.dictionary
+            precision = choose_precision(self.args.precision, device, is_anchored)
+        gc.freeze()  # Each collection would walk all that has been loaded.
+        return self._generator([converted(model, precision) for model in models], args, precision)
+
+    def _generator(self, models: list[Any], options: Any, precision: str) -> Generator:
         if self.resources.dictionary:
-            engine = SequenceEngine(self.resources, models)
-            return SequenceGenerator(
-                engine, None if self._has_subwords else self.target_dictionary, args
-            )
-        return AnchoredGenerator(self.featurizer, self.target_dictionary, models, args)
+            engine = SequenceEngine(self.resources, models, precision)
+            symbols = None if self._has_subwords else self.target_dictionary
+            return SequenceGenerator(engine, symbols, options)
+        dictionary = self.target_dictionary
+        return AnchoredGenerator(self.featurizer, dictionary, models, options, precision)
 
     def build_scorer(self, split: str) -> Scorer:
         if split not in self._golds:
             framework = self.resources.framework
             paths = (self.layout.gold(name, framework) for name in split.split(","))
             self._golds[split] = [g for p in paths for g in read_graphs(p, GOLD_FORMATS[framework])]
-        self._scorer = Scorer(self._golds[split], self.resources.release)
+        self._scorer = Scorer(self._golds[split], self.resources.release, self._shard_note())
         return self._scorer
+
+    def _shard_note(self) -> str:
+        """Say which shard this is, with a digest of all that the others must share with it."""
+        args = self.args
+        if getattr(args, "num_shards", 1) == 1:
+            return ""
+        files = [*args.path.split(os.pathsep), self.layout.manifest]
+        shared = [*map(digest_of, map(Path, files)), args.max_tokens, args.batch_size, args.nbest]
+        run = zlib.crc32(str([*shared, args.required_batch_size_multiple]).encode())
+        return f"; shard {args.shard_id} of {args.num_shards}, run {run:08x}"
 
     def inference_step(
         self, generator: Generator, models: list[Any], sample: dict[str, Any], **_: object
     ) -> list[list[dict[str, Any]]]:
         sources = sample["net_input"]["src_tokens"]
-        with machine.autocast(sources.device, "bf16" if self.args.precision == "bf16" else "fp32"):
-            outputs = generator(list(map(self.featurizer.subwords.decode, sources.tolist())))
+        outputs = generator(list(map(self.featurizer.subwords.decode, sources.tolist())))
         if self._scorer:
             self._scorer.add_outputs(sample["id"].tolist(), outputs)
         return [[output.hypothesis() for output in best] for best in outputs]
@@ -240,10 +273,11 @@ class GraphTask(LegacyFairseqTask):
         self, sample: dict[str, Any], model: Any, criterion: Any
     ) -> tuple[torch.Tensor, int, dict[str, Any]]:
         loss, sample_size, log = super().valid_step(sample, model, criterion)
-        self._greedy = self._greedy or self.build_generator([model], {"beam": 1, "nbest": 1})
+        if not self._greedy:
+            precision = machine.training_precision(sample["id"].device, self._precision)
+            self._greedy = self._generator([model], {"beam": 1, "nbest": 1}, precision)
         scorer = self.build_scorer(sample["split"])
-        with self.autocast(sample["id"].device):
-            scorer.add_outputs(sample["id"].tolist(), self._greedy(sample["texts"]))
+        scorer.add_outputs(sample["id"].tolist(), self._greedy(sample["texts"]))
         counts = scorer.counts.matched, scorer.counts.system, scorer.counts.gold
         return loss, sample_size, log | dict(zip(_COUNTS, counts, strict=True))
 
@@ -264,14 +298,3 @@ def _symbols(resources: Resources) -> tuple:
 
 def _f1(meters: dict[str, Any]) -> float:
     return round(100 * Counts(*(meters[name].sum for name in _COUNTS)).f1, 3)
-
-
-def _report_in_one_line(
-    kind: type[BaseException], error: BaseException, traceback: TracebackType | None
-) -> None:
-    if isinstance(error, UnicodeError):
-        error = Error(f"the input is not UTF-8 text ({error})")
-    if isinstance(error, Error | OSError):
-        print(f"{Path(sys.argv[0]).name}: {describe(error)}", file=sys.stderr)
-    else:
-        sys.__excepthook__(kind, error, traceback)

@@ -16,8 +16,8 @@ _PER_DOCUMENT = 10**6
 class Scorer:
     """Count as the generator goes: fairseq would show a scorer neither ids nor texts."""
 
-    def __init__(self, golds: Sequence[Graph], release: str | None) -> None:
-        self._golds, self._release = golds, release
+    def __init__(self, golds: Sequence[Graph], release: str | None, note: str = "") -> None:
+        self._golds, self._release, self._note = golds, release, note
         self.counts = Counts()
         self._repairs: list[Mended] = []
         self._failures = 0
@@ -42,7 +42,7 @@ class Scorer:
             kinds = ", ".join(f"{k} {n}" for k, n in sum(self._repairs, Mended()).most_common())
             result += f"; of {len(self._repairs)} outputs, {self._failures} failed and "
             result += f"{sum(map(bool, self._repairs))} were repaired" + f" ({kinds})" * bool(kinds)
-        return result
+        return result + self._note
 
     def _count(self, gold: Graph, system: Graph) -> Counts:
         if gold.framework == EDS:

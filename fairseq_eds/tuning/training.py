@@ -11,6 +11,8 @@ from pathlib import Path
 from fairseq_eds.errors import Error
 
 _VALIDATION = " | valid | {"
+# The tasks of one srun each have their own trial, and are no workers of one run.
+_OWN_VARIABLES = {"LOGLEVEL": "INFO", "SLURM_STEP_NUM_TASKS": "1"}
 
 
 def validations(options: Sequence[str], folder: Path) -> Generator[float, None, None]:
@@ -29,7 +31,7 @@ def validations(options: Sequence[str], folder: Path) -> Generator[float, None, 
             command,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env={"WANDB_NAME": folder.name, **os.environ, "LOGLEVEL": "INFO"},
+            env={"WANDB_NAME": folder.name, **os.environ, **_OWN_VARIABLES},
             encoding="utf-8",
             errors="replace",
         ) as trainer,
