@@ -4,8 +4,12 @@ import sys
 import time
 
 import pytest
+from delphin import eds
+from delphin.codecs import simplemrs
 
 from fairseq_eds.cli import COMMANDS
+from fairseq_eds.formats import reader
+from fairseq_eds.formats.pydelphin import from_eds
 from tests import toy
 from tests.support import BIN, INPUTS, run
 
@@ -90,3 +94,16 @@ print(sorted({{"torch", "fairseq"}} & set(sys.modules)))
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example(command):
     assert f"fairseq-eds {command}" in run("fairseq-eds", command, "-h").stdout.split("example:")[1]
+
+
+@pytest.mark.parametrize("indent", [False, True])
+def test_an_mrs_reads_as_pydelphin_reads_it(indent):
+    odd = r"""[ <0:9> "a \"b\"" LTOP: h0 INDEX: e2 [ e SF: PROP ]
+        RELS: < [ "_Sell_v_1_rel"<0:4> "sell" LBL: H1 ARG0: e2 [ TENSE: past ] arg1: x3 [ x ] ]
+        [ named<5:9> LBL: h4 ARG0: x3 ] [ _a~b/NN_u_unknown<4:5> LBL: h1 ARG0: i9 ]
+        [ 'card LBL: h4 CARG: "] \\" ARG0: i7 ] >
+        HCONS: < h0 qeq h1 > ICONS: < e2 topic x3 [ x NUM: sg ] > ]""".replace("~", "\xa0")
+    for source in [odd, *(mrs for _, mrs in toy.items(20))]:
+        expected = from_eds(eds.from_mrs(theirs := simplemrs.decode(source)))
+        source = simplemrs.encode(theirs, indent=True) if indent and source != odd else source
+        assert reader("simplemrs").decode(source) == expected

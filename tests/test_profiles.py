@@ -92,3 +92,11 @@ def test_the_script_gets_a_treebank_with_git(tmp_path):
     run(script, target, ERG_URL=origin.as_uri())
     assert len(list(read_graphs(target / "tsdb/gold/wsj00"))) == 2
     assert {path.name for path in target.iterdir()} == {".git", "etc", "irregs.tab", "tsdb"}
+
+
+def test_a_profile_that_an_editor_has_saved(tmp_path):
+    toy.write_profile(folder := tmp_path / "My Profile", toy.items(3))
+    clean = list(read_graphs(folder))
+    for table in folder.iterdir():
+        table.write_bytes(table.read_text().rstrip().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert list(read_graphs(folder)) == clean

@@ -11,6 +11,8 @@ from fairseq_eds.formats.records import Record
 from fairseq_eds.graph import Graph, Node
 
 HEADER, JOINER, FOOTER = "", "", ""
+# mtool skips a graph without a date. The real one would make each run's output differ.
+_TIME = "1970-01-01"
 
 
 def split(lines: Iterable[str]) -> Iterator[Record]:
@@ -33,6 +35,7 @@ def encode(graph: Graph) -> str:
             "flavor": 1,
             "framework": "eds",
             "version": 1.1,
+            "time": _TIME,
             "tops": [] if graph.top is None else [graph.top],
             "nodes": [_encode_node(position, node) for position, node in enumerate(graph.nodes)],
             "edges": edges,

@@ -5,7 +5,6 @@ from itertools import groupby
 from pathlib import Path
 
 from delphin import tsdb
-from delphin.exceptions import PyDelphinException
 
 from fairseq_eds.errors import ErrorHandler, InputError
 from fairseq_eds.files import read_lines
@@ -39,15 +38,25 @@ def members(folder: Path, within: tuple[Path, ...] = ()) -> list[Path]:
     return found
 
 
+def _field_names(relations: Path, encoding: str) -> dict[str, list[str]]:
+    """A line ``table:`` is followed by a line for each field, which begins with its name."""
+    tables: dict[str, list[str]] = {}
+    fields: list[str] = []
+    for line in read_lines(relations, encoding):
+        for word in line.partition("#")[0].split()[:1]:
+            if word.endswith(":"):
+                fields = tables[word[:-1]] = []
+            else:
+                fields.append(word)
+    return tables
+
+
 class Profile:
     """One real profile. Rows that cannot be read go to *on_error*."""
 
     def __init__(self, folder: Path, on_error: ErrorHandler, encoding: str = "utf-8") -> None:
         self._folder, self._on_error, self._encoding = folder, on_error, encoding
-        try:
-            self._schema = tsdb.read_schema(folder)
-        except (PyDelphinException, UnicodeError) as error:
-            raise InputError(folder / "relations", str(error)) from None
+        self._schema = _field_names(folder / "relations", encoding)
         self.items = {item: text for _, item, text in self._rows("item", "i-id", "i-input")}
         self.unanalysed = set(self.items)
         self.results_path = self._path("result")
@@ -81,7 +90,7 @@ class Profile:
 
     def _rows(self, table: str, *columns: str) -> Iterator[list[str]]:
         """Yield each row's line number, then its *columns*."""
-        names = [field.name for field in self._schema.get(table, [])]
+        names = self._schema.get(table, [])
         if missing := [column for column in columns if column not in names]:
             raise InputError(self._folder / "relations", f"{table} has no field {missing[0]}")
         positions = [names.index(column) for column in columns]
