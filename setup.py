@@ -23,6 +23,9 @@ setup(
         "fairseq": f"{PACKED}/fairseq",
         "fairseq_cli": f"{PACKED}/fairseq_cli",
     },
-    package_data={"": ["*.yaml", "*.safetensors", "*.md", "*.gz", "LICENSE*", "py.typed"]},
+    package_data={
+        "": ["*.yaml", "*.safetensors", "*.md", "*.gz", "LICENSE*", "py.typed"],
+        "fairseq_eds.server": ["static/*"],
+    },
     include_package_data=False,
 )

@@ -110,6 +110,16 @@ class Graph:
         self._need(EDS)
         return to_graph(self)
 
+    def to_svg(self, gold: "Graph | None" = None) -> str:
+        """Return a picture, which marks what is missing, extra and wrong if *gold* is given."""
+        from fairseq_eds.drawing import draw
+
+        return draw([(self, gold)])
+
+    def _repr_svg_(self) -> str:
+        """Jupyter shows this."""
+        return self.to_svg()
+
     def _need(self, framework: str) -> None:
         if self.framework != framework:
             raise Error(f"this graph is {self.framework.upper()}, not {framework.upper()}")

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 INPUTS = ROOT / "tests/inputs"
 BIN = Path(sys.executable).parent
+HOSTILE = """<script>alert(1)</script> "a" 'b' ]]> &amp; <img/src=x/onerror=alert(2)>"""
 TASK = ["--user-dir", "fairseq_eds", "--task", "eds"]
 TINY_BART = [
     "--embed-dim",

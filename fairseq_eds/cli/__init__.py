@@ -11,12 +11,19 @@ from importlib import import_module
 from fairseq_eds import __version__
 from fairseq_eds.cli.common import report
 from fairseq_eds.errors import Error, describe
+from fairseq_eds.files import end_on_closed_pipe
+from fairseq_eds.parallel import cores
 
-COMMANDS = ("parse", "convert", "check", "score", "compare", "prepare", "search", "export")
+COMMANDS = (
+    *("parse", "draw", "serve", "merge", "convert", "check", "score", "compare"),
+    *("prepare", "search", "export", "download"),
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
+    if "numpy" not in sys.modules:  # It would start a thread for each of the machine's cores.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", str(cores()))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Unwind on SIGTERM as on Ctrl-C, so that partial files are removed.
@@ -26,8 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return end_on_closed_pipe()
     except KeyboardInterrupt:
         return 130
     except (Error, OSError) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fairseq_eds.cli.common import add_encoding, add_workers, natural, positive, read_all, report
 from fairseq_eds.errors import Error
-from fairseq_eds.files import STDIO, display_name
+from fairseq_eds.files import STDIO, display_name, is_among, writing
 from fairseq_eds.metrics.pairing import pair
 
 EXAMPLE = "fairseq-eds compare data-bin/valid.mrp penman=a/valid.out dfs=b/valid.out --preset chong"
@@ -31,7 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--errors", type=natural, default=10, metavar="N", help="to list (default: 10)"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object")
+    form.add_argument(
+        "--html",
+        nargs="?",
+        const=STDIO,
+        metavar="FILE",
+        help="write a report with a plot and pictures (default: standard output)",
+    )
     add_encoding(parser)
     add_workers(parser)
 
@@ -45,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
         raise Error("two systems have the same name; give each its own, as in NAME=SYSTEM")
     if [args.gold, *paths.values()].count(STDIO) > 1:
         raise Error("only one of the inputs can be standard input")
+    if args.html and is_among(args.html, [args.gold, *paths.values()]):
+        raise Error(f"{args.html}: the report would overwrite the graphs")
     golds, systems = read_all(args.gold, args), {}
     for name, path in paths.items():
         graphs = read_all(path, args)
@@ -53,7 +63,13 @@ def run(args: argparse.Namespace) -> int:
         except Error as error:
             raise Error(f"{display_name(args.gold)} and {display_name(path)}: {error}") from None
     result = compare(systems, args.preset, args.samples, args.seed, args.errors, args.workers)
-    print(json.dumps(asdict(result)) if args.json else comparison_text(result))
+    if args.html:
+        from fairseq_eds.drawing.report import report as html_report
+
+        with writing(args.html) as file:
+            print(html_report(result, systems), file=file)
+    if args.html != STDIO:
+        print(json.dumps(asdict(result)) if args.json else comparison_text(result))
     return 0
 
 

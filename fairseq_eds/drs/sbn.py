@@ -14,8 +14,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import count
 
-from fairseq_eds.drs.signature import ALL_ROLES, BOX, COMPARISONS, CONSTANT
+from fairseq_eds.drs.clauses import REF, Clause
+from fairseq_eds.drs.signature import ALL_ROLES, BOX, COMPARISONS, CONSTANT, REFERENT
 from fairseq_eds.graph import SBN, Edge, Graph, Node
 
 SYNSET, MEMBER = "s", "member"
@@ -87,6 +89,33 @@ def to_line(graph: Graph) -> str:
                 {SYNSET: offset, BOX: to_box}.get(target.type or "", target.label),
             ]
     return " ".join(filter(None, tokens))
+
+
+def to_clauses(graph: Graph) -> list[Clause]:
+    """Spell the graph out as clauses, with a referent for each synset."""
+    numbers = {kind: count(1) for kind in (BOX, SYNSET)}
+    names = [
+        '"' + node.label.strip('"') + '"'
+        if node.type == CONSTANT
+        else f"{BOX if node.type == BOX else REFERENT}{next(numbers[node.type or SYNSET])}"
+        for node in graph.nodes
+    ]
+    homes = {
+        edge.target: edge.source
+        for edge in graph.edges
+        if not is_written(graph, edge) and edge.role == MEMBER
+    }
+    clauses = []
+    for place, (node, edges) in enumerate(zip(graph.nodes, graph.outgoing(), strict=True)):
+        box, own = names[homes.get(place, place)], [names[place]] * (node.type == SYNSET)
+        if own:
+            lemma, *sense = node.label.rsplit(".", 2)
+            clauses += [
+                Clause(REF, (box, *own)),
+                Clause(lemma, (box, f'"{".".join(sense)}"', *own)),
+            ]
+        clauses += [Clause(e.role, (box, *own, names[e.target])) for e in edges if e.role != MEMBER]
+    return clauses
 
 
 def is_written(graph: Graph, edge: Edge) -> bool:

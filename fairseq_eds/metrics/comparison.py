@@ -29,11 +29,15 @@ COLUMNS = {
     "Smatch": [4],
 }
 _LONGEST = (5, 10, 15, 20, 30, 40, 50)
+_WORST = 5
 
 
 @dataclass
 class SystemReport:
-    """Scores run from 0 to 1. *p_values* are against the first system, which has none itself."""
+    """Scores run from 0 to 1. *p_values* are against the first system, which has none itself.
+
+    *worst* has the positions of the graphs with the most tuples missing or extra, and that number.
+    """
 
     name: str
     scores: dict[str, float]
@@ -42,6 +46,7 @@ class SystemReport:
     edm_by_length: dict[str, float]
     empty_graphs: int
     errors: dict[str, int]
+    worst: list[tuple[int, int]]
 
 
 @dataclass
@@ -90,6 +95,7 @@ def compare(
             {group: float(measure(counts[members].sum(0))[0]) for group, members in groups.items()},
             sum(bool(gold.nodes) and not system.nodes for gold, system in pairs),
             dict(all_mistakes.most_common(errors)),
+            _worst(counts),
         )
         reports.append(report)
     sizes = {group: len(members) for group, members in groups.items()}
@@ -112,6 +118,12 @@ def _scores(totals: np.ndarray, micro: bool) -> np.ndarray:
 
     parts = (totals[..., kinds, :] for kinds in COLUMNS.values())
     return np.stack([f1(p.sum(-2, keepdims=True) if micro else p).mean(-1) for p in parts], -1)
+
+
+def _worst(counts: np.ndarray) -> list[tuple[int, int]]:
+    matched, system, gold = counts[:, COLUMNS["EDM"]].sum(1).T
+    wrong = system + gold - 2 * matched
+    return [(int(p), int(wrong[p])) for p in np.argsort(-wrong, kind="stable")[:_WORST] if wrong[p]]
 
 
 def _by_column(values: np.ndarray) -> dict:

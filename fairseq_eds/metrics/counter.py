@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import filterfalse
 
 from fairseq_eds.drs import wordnet
 from fairseq_eds.drs.checking import faults
@@ -27,11 +28,13 @@ def count(gold: Graph, system: Graph, release: str) -> dict[str, Counts]:
     sides = [to_clauses(gold), to_clauses(system)]
     broken = [bool(faults(clauses, release)) for clauses in sides]
     expected, found = (
-        {_fact(("concepts", "nouns"), side, [0])} if broken[side] else _facts(clauses)
+        {_fact(("concepts", "nouns"), side, [0])}
+        if broken[side]
+        else set(_facts(clauses, {}).values())
         for side, clauses in enumerate(sides)
     )
     mapping = exact_match(_triples(found), _triples(expected)).mapping
-    moved = {_fact(k, key, [mapping.get(v, -1) for v in numbers]) for k, key, numbers in found}
+    moved = {_moved(fact, mapping) for fact in found}
     tallies = [
         Counter(k for kinds, *_ in x for k in kinds) for x in (moved & expected, found, expected)
     ]
@@ -39,9 +42,37 @@ def count(gold: Graph, system: Graph, release: str) -> dict[str, Counts]:
     return counts | {ILL_FORMED: Counts(0, broken[1], broken[0])}
 
 
-def _facts(clauses: Sequence[Clause]) -> set[Fact]:
-    numbers: dict[str, int] = {}
-    facts = set()
+def differences(
+    system: Sequence[Clause], gold: Sequence[Clause]
+) -> tuple[set[Clause], list[Clause]]:
+    """Return the system's clauses that match none, and gold's, with the system's variables."""
+
+    def has_shape(clause: Clause) -> bool:
+        return len(clause.terms) <= 3 and not is_constant(clause.box)
+
+    ours: dict[str, int] = {}
+    theirs: dict[str, int] = {}
+    found = _facts(list(filter(has_shape, system)), ours)
+    expected = _facts(list(filter(has_shape, gold)), theirs)
+    mapping = exact_match(_triples(set(found.values())), _triples(set(expected.values()))).mapping
+    moved = {clause: _moved(fact, mapping) for clause, fact in found.items()}
+    shared = set(moved.values()) & set(expected.values())
+    partners = {mapping[number]: name for name, number in ours.items() if number in mapping}
+    names = {name: partners.get(number, f"{name}′") for name, number in theirs.items()}
+    extra = {c for c, fact in moved.items() if fact not in shared} | set(
+        filterfalse(has_shape, system)
+    )
+    return extra, [clause.renamed(names) for clause, fact in expected.items() if fact not in shared]
+
+
+def _moved(fact: Fact, mapping: dict[int, int]) -> Fact:
+    kinds, key, numbers = fact
+    return _fact(kinds, key, [mapping.get(number, -1) for number in numbers])
+
+
+def _facts(clauses: Sequence[Clause], numbers: dict[str, int]) -> dict[Clause, Fact]:
+    """Each variable is entered in *numbers*."""
+    facts = {}
     for clause in without_idle_refs(clauses):
         kinds: tuple[str, ...] = ("operators",)
         name: Hashable = clause.operator
@@ -60,7 +91,8 @@ def _facts(clauses: Sequence[Clause]) -> set[Fact]:
         variables = [
             numbers.setdefault(t, len(numbers)) for t in (box, *terms) if not is_constant(t)
         ]
-        facts.add(_fact(kinds, (name, *(t if is_constant(t) else None for t in terms)), variables))
+        key = name, *(term if is_constant(term) else None for term in terms)
+        facts[clause] = _fact(kinds, key, variables)
     return facts
 
 

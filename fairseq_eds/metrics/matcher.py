@@ -4,10 +4,11 @@ An assignment problem in which each end of an edge earns its share gives an uppe
 from a guess often meets that bound. The other pairs go to an integer program.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,10 @@ from scipy.sparse import csc_array
 
 from fairseq_eds.errors import Error
 
-SECONDS_PER_PAIR = 120.0
+SECONDS_PER_PAIR = 30.0
+MAX_NODES = 5000
+# Pairs of facts, or of edges, that could agree. The solver cannot even begin on more links in time.
+MAX_CANDIDATES, _MAX_SOLVED_LINKS = 10_000_000, 200_000
 _ROUNDING = 1e-4
 
 _Edge = tuple[Hashable, tuple[int, ...], bool]
@@ -57,6 +61,8 @@ def best_match(left: Triples, right: Triples, guess: np.ndarray | None = None) -
     """*guess* [left nodes, right nodes] marks likely pairs. It changes the time, not the result."""
     if not left.nodes or not right.nodes:
         return Match(0, 0, {})
+    if (nodes := max(left.nodes, right.nodes)) > MAX_NODES:
+        raise Error(f"matching takes at most {MAX_NODES:,} nodes, and a graph has {nodes:,}")
     problem = _Problem(left, right)
     weights = problem.optimistic_weights()
     bound = int((weights * _assign(weights)).sum() + _ROUNDING)
@@ -76,6 +82,7 @@ class _Problem:
     """A pair of nodes is a cell of a matrix. *mapping* is the best choice of cells so far."""
 
     def __init__(self, left: Triples, right: Triples) -> None:
+        self.deadline = time.monotonic() + SECONDS_PER_PAIR
         self.shape = left.nodes, right.nodes
         self.size = left.nodes * right.nodes
         self.gains = self._total(self._cells(*_agreeing(_facts(left), _facts(right))))
@@ -101,6 +108,8 @@ class _Problem:
             best = score
             if score > self.matched:
                 self.matched, self.mapping = score, mapping
+            if time.monotonic() > self.deadline:
+                return
             weights = self.gains + mapping / 4
             for _, needs in self.groups:
                 held = mapping.ravel()[needs]
@@ -109,15 +118,17 @@ class _Problem:
 
     def solve(self, bound: int) -> int:
         """Return the bound, as far as it can be lowered in time."""
+        if sum(needs.shape[1] for _, needs in self.groups) > _MAX_SOLVED_LINKS:
+            return bound
         needed = [needs.ravel() for _, needs in self.groups]
         cells = np.unique(np.concatenate([np.flatnonzero(self.gains), *needed]))
         matrix = self._constraints(cells)
         costs = -np.ones(matrix.shape[1])
         costs[: len(cells)] = -self.gains.ravel()[cells]
         limits = LinearConstraint(matrix, ub=(np.arange(matrix.shape[0]) < sum(self.shape)) * 1.0)
-        options = {"time_limit": SECONDS_PER_PAIR, "mip_rel_gap": 0}
         # The relaxation is much quicker, and nearly always has the same optimum.
         for whole in (0, 1):
+            options = {"time_limit": max(self.deadline - time.monotonic(), 0), "mip_rel_gap": 0}
             result = milp(
                 costs, constraints=limits, integrality=whole, bounds=Bounds(0, 1), options=options
             )
@@ -182,7 +193,14 @@ def _agreeing(
     by_key = defaultdict(list)
     for number, key in right:
         by_key[key].append(number)
-    return np.array([(a, b) for a, key in left for b in by_key[key]], int).reshape(-1, 2).T
+    partners = [(number, by_key[key]) for number, key in left]
+    if (count := sum(len(found) for _, found in partners)) > MAX_CANDIDATES:
+        raise Error(
+            f"{count:,} pairs of triples could agree, and matching takes {MAX_CANDIDATES:,}"
+        )
+    firsts = np.repeat([number for number, _ in partners], [len(found) for _, found in partners])
+    seconds = np.fromiter(chain.from_iterable(found for _, found in partners), int, count)
+    return np.stack([firsts.astype(int), seconds])
 
 
 def _assign(weights: np.ndarray) -> np.ndarray:

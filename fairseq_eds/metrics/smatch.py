@@ -7,16 +7,20 @@ import numpy as np
 from fairseq_eds.graph import Graph
 from fairseq_eds.lexicon.labels import without_lemma
 from fairseq_eds.metrics.counts import Counts
-from fairseq_eds.metrics.matcher import Triples, exact_match
+from fairseq_eds.metrics.matcher import MAX_NODES, Triples, exact_match
 
 
 def count(gold: Graph, system: Graph, lemmas: bool = True) -> Counts:
     """Without *lemmas*, constants do not count either, as in Chong (2022)."""
     expected, found = triples(gold, lemmas), triples(system, lemmas)
     # With twins on one span, order decides. Without spans, it is the best guess that there is.
-    guess = np.array([[a.span == b.span for b in system.nodes] for a in gold.nodes], float)
-    if guess.size:
-        guess = guess * (1 + np.eye(*guess.shape) / 100)
+    guess = None
+    if 0 < min(sizes := (expected.nodes, found.nodes)) <= max(sizes) <= MAX_NODES:
+        numbers: dict[object, int] = {}
+        spans = (
+            [numbers.setdefault(n.span, len(numbers)) for n in g.nodes] for g in (gold, system)
+        )
+        guess = np.equal.outer(*spans) * (1 + np.eye(*sizes) / 100)
     matched = exact_match(expected, found, guess).matched
     return Counts(matched, found.total(), expected.total())
 

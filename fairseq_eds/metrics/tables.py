@@ -1,29 +1,48 @@
-"""Print a comparison as tables that read well in a terminal and as Markdown."""
+"""A comparison as tables, and those as text that reads well in a terminal and as Markdown."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fairseq_eds.metrics.comparison import COLUMNS, Comparison, SystemReport
 
 _TESTED = ("EDM", "Smatch")
 
 
-def comparison_text(comparison: Comparison) -> str:
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    body: list[list[str]]
+
+
+def tables(comparison: Comparison) -> list[Table]:
+    """Return the scores, the tests, the scores by length, and then each system's errors."""
     systems = comparison.systems
     scores = [[s.name, *map(_percent, s.scores.values()), str(s.empty_graphs)] for s in systems]
     tests = [[s.name, *(cell for x in _TESTED for cell in _test(s, x))] for s in systems]
     lengths = [[s.name, *map(_percent, s.edm_by_length.values())] for s in systems]
     lengths.append(["(graphs)", *map(str, comparison.graphs_by_length.values())])
-    sections = [
-        _table(["System", *COLUMNS, "Empty"], scores),
-        f"95% intervals, and a paired test against {systems[0].name}:",
-        _table(["System", *(cell for x in _TESTED for cell in (x, "p"))], tests),
-        f"EDM by length in {comparison.length_unit}:",
-        _table(["System", *comparison.graphs_by_length], lengths),
+    tested = f"95% intervals, and a paired test against {systems[0].name}"
+    by_length = f"EDM by length in {comparison.length_unit}"
+    found = [
+        Table("", ["System", *COLUMNS, "Empty"], scores),
+        Table(tested, ["System", *(cell for x in _TESTED for cell in (x, "p"))], tests),
+        Table(by_length, ["System", *comparison.graphs_by_length], lengths),
     ]
     for system in systems:
         if rows := [[error, str(count)] for error, count in system.errors.items()]:
-            sections.append(_table([f"Most frequent errors of {system.name}", "Times"], rows))
-    return "\n\n".join([*sections, f"{comparison.graphs} graphs; {comparison.signature}"])
+            found.append(Table("", [f"Most frequent errors of {system.name}", "Times"], rows))
+    return found
+
+
+def footer(comparison: Comparison) -> str:
+    return f"{comparison.graphs} graphs; {comparison.signature}"
+
+
+def comparison_text(comparison: Comparison) -> str:
+    texts = (
+        f"{t.title}:\n\n" * bool(t.title) + _table(t.header, t.body) for t in tables(comparison)
+    )
+    return "\n\n".join([*texts, footer(comparison)])
 
 
 def _test(system: SystemReport, column: str) -> tuple[str, str]:

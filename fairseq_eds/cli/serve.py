@@ -1,0 +1,42 @@
+"""Serve a page, a JSON API and DELPH-IN's ErgApi."""
+
+import argparse
+from importlib.util import find_spec
+
+from fairseq_eds.cli.common import add_runtime, natural, report
+from fairseq_eds.errors import Error
+from fairseq_eds.parallel import cores
+from fairseq_eds.startup import load_as_main
+from fairseq_eds.storage.paths import shipped_models
+
+EXAMPLE = "fairseq-eds serve --port 8000"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="default: 127.0.0.1, which only this machine can reach"
+    )
+    parser.add_argument(
+        "--port", type=natural, default=8000, help="0 takes a free one (default: 8000)"
+    )
+    parser.add_argument(
+        "--model",
+        nargs="+",
+        action="extend",
+        metavar="NAME|PATH",
+        help="the first is the default (default: eds-en and drs-en)",
+    )
+    add_runtime(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise Error("serve needs its extra: in a clone, pip install '.[serve]'")
+    from fairseq_eds.server.running import listen, model_names, serve
+
+    names = model_names(args.model or sorted(shipped_models(), reverse=True))
+    with listen(args.host, args.port) as listener:
+        options = args.device, args.bart, args.precision, cores()
+        parsers = {name: load_as_main(model, *options) for name, model in names.items()}
+        serve(parsers, listener, lambda address: report(f"serving at {address}"))
+    return 0

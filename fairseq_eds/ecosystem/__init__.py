@@ -1,0 +1,1 @@
+"""The parser in the shapes that other libraries expect."""

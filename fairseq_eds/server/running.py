@@ -1,0 +1,50 @@
+"""Put the application on a socket."""
+
+import ipaddress
+import os
+import socket
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from fairseq_eds.errors import Error
+from fairseq_eds.server.app import create_app
+
+if TYPE_CHECKING:
+    from fairseq_eds.parser import Parser
+
+_MAX_CONNECTIONS = 1000
+
+
+def model_names(models: Sequence[str]) -> dict[str, str]:
+    """Clients see a file's name, and not its path."""
+    names = {Path(model).stem: model for model in models}
+    if len(names) < len(models):
+        raise Error("two models have the same file name, so a request could not choose one")
+    return names
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """This comes before the models are loaded, so that a port in use is reported at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=_MAX_CONNECTIONS)
+    except (OSError, OverflowError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else error
+        raise Error(f"cannot listen on {host}, port {port}: {cause}") from None
+
+
+def serve(
+    parsers: Mapping[str, "Parser"], listener: socket.socket, announce: Callable[[str], None]
+) -> None:
+    host, port, *_ = listener.getsockname()
+    app = create_app(parsers, local_only=ipaddress.ip_address(host).is_loopback)
+    # An access log would hold the sentences of ErgApi's requests.
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, limit_concurrency=_MAX_CONNECTIONS
+    )
+    announce(f"http://{f'[{host}]' if ':' in host else host}:{port}/")
+    uvicorn.Server(config).run([listener])

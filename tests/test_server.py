@@ -1,0 +1,122 @@
+"""The JSON API and the ErgApi, over HTTP."""
+
+import asyncio
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from delphin.web import client
+
+from fairseq_eds import Graph
+from fairseq_eds.formats.pydelphin import from_eds
+from fairseq_eds.server.batcher import MAX_WAITING_CHARACTERS, Batcher, BusyError
+from tests import toy
+from tests.support import content
+
+
+@pytest.fixture(scope="module")
+def http(server):
+    with httpx.Client(base_url=server, timeout=300, trust_env=False) as session:
+        yield session
+
+
+def test_the_api_gives_the_parsers_graphs_and_describes_itself(server, http, english):
+    assert urlsplit(server).hostname == "127.0.0.1"
+    body = {"sentences": ["It rains.", "word " * 2000, ""], "formats": ["eds", "mrp", "svg"]}
+    rain, refused, empty = http.post("api/parse", json=body).json()["results"]
+    assert rain["formats"]["eds"] == f"{english.parse('It rains.')}\n"
+    assert json.loads(rain["formats"]["mrp"])["nodes"][0]["confidence"] > 0.5
+    assert "1024 tokens" in refused["error"] and not empty["error"]
+    assert set(http.get("openapi.json").json()["paths"]) == {"/api/parse", "/api/models", "/parse"}
+    assert http.get("docs").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        ('{"sentences": "It rains."}', 422, "list"),
+        ('{"sentence": []}', 422, "sentences"),
+        ('{"sentences": ["\\ud800"]}', 422, "unicode"),
+        ('{"sentences": [], "\\ud800": 1}', 422, "unicode"),
+        ('{"sentences": ["a"], "model": "/etc/passwd"}', 422, "choose from eds-en"),
+        ('{"sentences": ["a"], "formats": ["clauses"]}', 422, "eds, eds-json"),
+        (json.dumps({"sentences": ["a"] * 257}), 422, "256"),
+        (json.dumps({"sentences": ["a" * 60_000] * 2}), 422, "100,000"),
+        ("{", 422, "JSON"),
+        (" " * 1_000_001, 413, "1,000,000"),
+        ([b" " * 600_000] * 2, 413, "1,000,000"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_request_is_told_why(http, body, status, cause):
+    response = http.post("api/parse", content=body, headers={"Content-Type": "application/json"})
+    assert response.status_code == status and cause in response.json()["detail"]
+
+
+def test_another_sites_page_cannot_use_it(http):
+    for headers in ({"Host": "example.org"}, {"Sec-Fetch-Site": "cross-site"}):
+        assert http.get("parse", params={"input": "Hi."}, headers=headers).status_code == 403
+    assert http.get("api/models", headers={"Host": "localhost:9"}).status_code == 200
+
+
+def test_concurrent_clients_get_their_own_answers(http):
+    texts = [f"{text[:-1]} {number} times." for number, (text, _) in enumerate(toy.items(64), 2)]
+
+    def constants(text):
+        [result] = http.post("api/parse", json={"sentences": [text]}).json()["results"]
+        return result["input"], f'("{text.split()[-2]}")' in result["formats"]["eds"]
+
+    with ThreadPoolExecutor(32) as pool:
+        assert list(pool.map(constants, texts)) == [(text, True) for text in texts]
+
+
+@pytest.mark.parametrize("form", ["json", "native"])
+def test_pydelphins_client(server, english, form, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    response = client.parse("Abrams chased Browne.", server, {"eds": form, "results": 2})
+    assert response["readings"] == len(response.results()) == 2
+    assert content(from_eds(response.result(0).eds())) == content(
+        english.parse("Abrams chased Browne.")
+    )
+    assert client.parse("", server + "rest/0.9/")["readings"] == 0
+
+
+def test_requests_are_batched_and_one_that_fails_does_so_alone():
+    calls = []
+
+    def parse(model, sentences, n):
+        calls.append((model, sentences))
+        if "bad" in sentences:
+            raise RuntimeError
+        return [[Graph(text=model + text)] for text in sentences]
+
+    async def ask():
+        batcher, requests = Batcher(parse), [("a", "1"), ("b", "2"), ("a", "bad"), ("a", "3")]
+        answers = (batcher.parse(model, [text]) for model, text in requests)
+        return await asyncio.gather(*answers, return_exceptions=True)
+
+    first, second, bad, third = asyncio.run(ask())
+    assert [graph.text for [[graph]] in (first, second, third)] == ["a1", "b2", "a3"]
+    assert isinstance(bad, RuntimeError) and calls[0] == ("a", ["1", "bad", "3"])
+
+
+def test_too_many_are_refused_while_the_parser_is_still_busy():
+    free = threading.Event()
+
+    async def ask():
+        batcher = Batcher(lambda model, sentences, n: free.wait(60) and [[Graph()]])
+        first = asyncio.create_task(batcher.parse("", ["a" * MAX_WAITING_CHARACTERS]))
+        await asyncio.sleep(0)
+        with pytest.raises(BusyError):
+            await batcher.parse("", ["b"])
+        free.set()
+        return await first, await batcher.parse("", ["b"])
+
+    assert asyncio.run(ask()) == ([[Graph()]], [[Graph()]])
+
+
+def test_a_port_in_use_is_reported(server, cli):
+    assert "already in use" in cli("serve", "--port", urlsplit(server).port, status=1).stderr
