@@ -1,15 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
+EXTRAS ?= dev
 BIN := $(VENV)/bin
 READY := $(VENV)/installed
 
-.PHONY: demo test lint
+.PHONY: demo test test-cluster bench lint
 
 demo: $(READY)
 	@printf '%s\n' 'It rains.' 'The baker wants to sell every loaf.' "Didn't Kim sleep?" | $(BIN)/fairseq-eds parse
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --ignore tests/cluster
+
+test-cluster: $(READY)
+	$(BIN)/python -m pytest tests/cluster
+
+# The peers hold some packages back, so they get an environment of their own.
+TREEBANK ?= erg
+bench:
+	$(MAKE) VENV=build/bench-venv EXTRAS=bench build/bench-venv/installed
+	test -d '$(TREEBANK)' || preprocess/get-treebank.sh '$(TREEBANK)'
+	PATH="$(CURDIR)/build/bench-venv/bin:$$PATH" python scripts/bench '$(TREEBANK)' $(BENCH_OPTIONS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -21,5 +32,5 @@ TORCH ?= torch==2.13.0
 
 $(READY): pyproject.toml setup.py $(wildcard fairseq_fixes/*.py)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet '$(TORCH)' --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet '$(TORCH)' --editable '.[$(EXTRAS)]'
 	touch $@
