@@ -41,8 +41,20 @@ def worker_cores() -> int:
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    return iter(lambda: list(islice(iterator, size)), [])
+    """If *items* fails, what came before is yielded first."""
+    chunk: list[T] = []
+    try:
+        for item in items:
+            chunk.append(item)
+            if len(chunk) == size:
+                yield chunk
+                chunk = []
+    except Exception:
+        if chunk:
+            yield chunk
+        raise
+    if chunk:
+        yield chunk
 
 
 def ready_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

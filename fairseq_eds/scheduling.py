@@ -12,13 +12,13 @@ from typing import Any
 
 import torch
 
-from fairseq_eds.batching import WINDOW, batches
+from fairseq_eds.batching import WINDOW, batches, halves
 
 # Subwords in a batch, padding included. A search that keeps many hypotheses gets fewer.
 _BATCH_SIZES = {"cpu": 3000, "cuda": 24_000}
 _NARROW_BEAM = 5
-# Below this, a batch is not worth cutting up.
-_SMALLEST_SHARE = 100
+# A step of the decoder costs, whatever its batch, as much as this many subwords in all.
+_STEP_COST = 6
 # More threads than this would wait for Python's lock.
 _MAX_LANES = 4
 
@@ -45,18 +45,14 @@ def analyse_windows(
                 yield from engine.analyse(sentences, beam, n_best) if window else ()
                 continue
             # Batches affect rounding, so they must not depend on the number of cores.
-            share = max(sum(sizes) * 3 // 4, _SMALLEST_SHARE) if in_lanes else most
-            pending.append(
-                [
-                    (
-                        batch,
-                        executor.submit(
-                            engine.analyse, [sentences[p] for p in batch], beam, n_best
-                        ),
-                    )
-                    for batch in batches(sizes, min(most, share))
-                ]
-            )
+            parts = halves(sizes, _STEP_COST) if in_lanes else [list(range(len(sizes)))]
+            submitted = []
+            for part in parts:
+                for members in batches([sizes[position] for position in part], most, alike=False):
+                    batch = [part[member] for member in members]
+                    own = [sentences[position] for position in batch]
+                    submitted.append((batch, executor.submit(engine.analyse, own, beam, n_best)))
+            pending.append(submitted)
             while len(pending) > (len(window) == WINDOW):
                 yield from _in_order(pending.popleft())
         if errors:

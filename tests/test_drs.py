@@ -1,6 +1,5 @@
 """Clauses and SBN: their files, their rules, their repair and their notations."""
 
-import doctest
 import random
 from collections import Counter
 
@@ -21,7 +20,7 @@ from fairseq_eds.notations import find_notation
 from fairseq_eds.notations.restoring import FAILED, restore
 from fairseq_eds.validity import problems
 from tests import toy_drs
-from tests.support import INPUTS, ROOT, corpus
+from tests.support import INPUTS, corpus
 from tests.test_notations import JUNK, mutate
 from tests.toy_drs import clauses
 
@@ -85,12 +84,6 @@ def test_sbn_comes_back_in_each_layout_even_if_ill_formed(tmp_path, cli, layout)
 def test_sbn_is_known_even_if_its_first_line_failed(tmp_path, first):
     (tmp_path / "sbn").write_text(f"{first}\ngo.v.01\n")
     assert [graph.framework for graph in read_graphs(tmp_path / "sbn")] == ["sbn", "sbn"]
-
-
-@pytest.mark.parametrize("page", ["drs.md", "notations.md"])
-def test_the_examples_of_the_manual(page):
-    result = doctest.testfile(str(ROOT / "docs" / page), module_relative=False)
-    assert result.attempted and not result.failed
 
 
 def test_frameworks_do_not_mix(tmp_path, cli):

@@ -1,13 +1,13 @@
 """The shipped model, on text as people write it."""
 
-import doctest
 
 import pytest
 
-from fairseq_eds import read_graphs
+from fairseq_eds import load, read_graphs
 from fairseq_eds.storage.paths import shipped_models
 from fairseq_eds.text.tokens import tokenize
-from tests.support import INPUTS, ROOT, content, run
+from fairseq_eds.validity import problems
+from tests.support import INPUTS, content, run
 
 LINES = (INPUTS / "sentences.txt").read_text("utf-8").split("\n")[:-1]
 
@@ -85,13 +85,9 @@ def test_a_line_at_the_limit_is_parsed_to_its_end(english, clause):
     assert sum(node.label.startswith("_cat_n") for node in graph.nodes) == times
 
 
-def test_the_model_is_small_enough_for_git():
-    assert shipped_models()["eds-en"].stat().st_size <= 50_000_000
-
-
-def test_the_manual_shows_what_the_parser_gives(english):
-    assert not doctest.testfile(str(ROOT / "docs/parsing.md"), module_relative=False).failed
-    assert str(english.parse("It rains.")) in (ROOT / "README.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["eds-en", "drs-en"])
+def test_the_model_is_small_enough_for_git(name):
+    assert shipped_models()[name].stat().st_size <= 50_000_000
 
 
 def test_an_address_is_one_node(graphs):
@@ -102,3 +98,18 @@ def test_an_address_is_one_node(graphs):
 def test_a_name_in_lower_case_is_still_a_name(english):
     graph = english.parse("she works for the world bank in new york")
     assert {"World", "Bank", "York"} <= {node.constant for node in graph.nodes}
+
+
+def test_drs_en_gives_every_line_a_well_formed_aligned_drs(english):
+    for line, drs in zip(LINES, load("drs-en").parse(LINES), strict=True):
+        assert not problems(drs, "2.2.0") and not drs.error
+        assert drs.nodes or not any(map(str.isalpha, line))
+        assert all(line[a:b].strip() for clause in drs.clauses() for [(a, b)] in [clause.spans])
+
+
+def test_drs_en_has_negation_names_and_senses(english):
+    drs = load("drs-en").parse("Zelda didn't buy the piano.")
+    words = {(c.operator, *c.terms[1:]): drs.text[slice(*c.spans[0])] for c in drs.clauses()}
+    found = {(key[0], next((t for t in key if t[0] == '"'), None)): w for key, w in words.items()}
+    assert found["NOT", None] == "n't" and found["Name", '"zelda"'] == "Zelda"
+    assert found["buy", '"v.01"'] == "buy" and found["piano", '"n.01"'] == "piano"

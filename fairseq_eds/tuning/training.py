@@ -41,6 +41,10 @@ def validations(options: Sequence[str], folder: Path) -> Generator[float, None, 
             for line in trainer.stdout or ():
                 log.write(line)
                 yield from _scores([line], seen)
+        except SystemExit:
+            trainer.terminate()  # So it saves.
+            log.writelines(trainer.stdout or ())
+            raise
         except BaseException:
             # On an interrupt, torch also ends the workers that it started.
             trainer.send_signal(signal.SIGINT)

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# One job, as settings.sh submits it. It is requeued if it is stopped at the time limit.
+# One job, as settings.sh submits it. One that runs as a step is requeued before the time limit.
 set -euo pipefail
 scripts=$1 job=$2
 shift 2
 shard=${SLURM_ARRAY_TASK_ID:-0}
+trap : USR1  # A job that cannot save uses all its time.
 
 # Run a command as a job step, and pass it the signal that the time is nearly up.
 step() {
