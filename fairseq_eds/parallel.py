@@ -18,12 +18,13 @@ R = TypeVar("R")
 
 # The more has come in one go, the longer a pause must be to count as silence.
 _PATIENCE_PER_ITEM, _MOST_PATIENCE = 0.02, 1.0
+_THREAD_VARIABLES = ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS")
 
 
 def cores() -> int:
     """Return the fewest that the affinity, SLURM, OpenMP or a container's quota allows."""
     limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
-    values = (os.environ.get(name, "") for name in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"))
+    values = (os.environ.get(name, "") for name in _THREAD_VARIABLES)
     limits += [int(value) for value in values if value.isdecimal()]
     with suppress(OSError, ValueError):  # Without a quota, the file begins with "max".
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
@@ -33,11 +34,9 @@ def cores() -> int:
 
 def worker_cores() -> int:
     """Return the share of one of a node's workers, unless its launcher has said what that is."""
-    is_told = {
-        "SLURM_CPUS_PER_TASK",
-        "OMP_NUM_THREADS",
-    } & os.environ.keys() and "RANK" in os.environ
-    return cores() if is_told else max(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+    if "RANK" in os.environ and any(name in os.environ for name in _THREAD_VARIABLES):
+        return cores()
+    return max(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

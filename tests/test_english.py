@@ -1,6 +1,5 @@
 """The shipped model, on text as people write it."""
 
-
 import pytest
 
 from fairseq_eds import load, read_graphs

@@ -82,7 +82,8 @@ def extended(buffer: Tensor, length: int, new: Tensor) -> Tensor:
     """Put *new* after *length* entries of the last axis but one, in a larger buffer if need be."""
     rows, total = len(new), length + new.shape[-2]
     if total > buffer.shape[-2]:
-        shape = len(buffer), *new.shape[1:-2], total + max(total // 2, 16), new.shape[-1]
+        room = total + max(total // 2, 16)
+        shape = min(len(buffer), 2 * rows), *new.shape[1:-2], room, new.shape[-1]
         old, buffer = buffer, new.new_empty(shape)
         buffer[:rows, ..., :length, :] = old[:rows, ..., :length, :]
     buffer[:rows, ..., length:total, :] = new

@@ -1,13 +1,10 @@
 """What the ``eds`` and the ``drs`` task share, which is nearly all."""
 
 import gc
-import os
 import sys
-import zlib
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +15,6 @@ from fairseq.tasks import LegacyFairseqTask
 
 import fairseq_eds.criterions
 import fairseq_eds.optim  # noqa: F401  (fairseq imports only a plugin's tasks and models)
-from fairseq_eds import PRECISIONS
 from fairseq_eds.data.dataset import GraphDataset, TextDataset
 from fairseq_eds.data.layout import GOLD_FORMATS, TARGET, Layout
 from fairseq_eds.data.loading import load_splits, sequence_pairs
@@ -26,7 +22,6 @@ from fairseq_eds.data.sequence_dataset import SequenceDataset
 from fairseq_eds.drs.features import featurizer_for
 from fairseq_eds.errors import Error
 from fairseq_eds.features import Featurizer
-from fairseq_eds.files import digest_of
 from fairseq_eds.formats.streams import read_graphs
 from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.metrics.counts import Counts
@@ -46,6 +41,7 @@ from fairseq_eds.tasks._generation import (
     TargetDictionary,
     TextDictionary,
 )
+from fairseq_eds.tasks._options import add_options, complete_options, shard_note
 from fairseq_eds.tasks._scoring import Scorer
 from fairseq_eds.text.subwords import EOS
 
@@ -61,50 +57,11 @@ class GraphTask(LegacyFairseqTask):
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
-        if parser.get_default("destdir"):
-            return  # fairseq-preprocess has no data folder to be told of.
-        parser.add_argument("data", help="the folder that fairseq-eds prepare wrote")
-        parser.add_argument(
-            "--precision",
-            choices=PRECISIONS,
-            default="auto",
-            help="auto trains under bf16 autocast where that is fast, and generates as parse does",
-        )
-        for name, change in (("caseless", "in lower case"), ("stopless", "without a final stop")):
-            parser.add_argument(
-                f"--{name}-rate",
-                type=float,
-                default=0.0,
-                metavar="SHARE",
-                help=f"the share of training sentences to show {change}",
-            )
-        parser.set_defaults(num_workers=0, required_batch_size_multiple=1)
-        if parser.get_default("max_len_b"):
-            parser.set_defaults(max_len_b=0)  # The limit that training's targets suggest.
-        if parser.get_default("save_dir"):
-            parser.set_defaults(
-                optimizer="adamw",
-                lr_scheduler="trapezoid",
-                clip_norm=1.0,
-                best_checkpoint_metric=cls.metric,
-            )
+        add_options(parser, cls.metric)
 
     @classmethod
     def complete_args(cls, args: Namespace) -> None:
-        if getattr(args, "best_checkpoint_metric", None) == cls.metric:
-            args.maximize_best_checkpoint_metric = True
-        # Flattened, the pretrained weights would lose their own learning rate.
-        args.fp16_no_flatten_grads = True
-        # A DRS has no use for the layers that choose properties and the top.
-        args.find_unused_parameters = True
-        if hasattr(args, "save_dir") and getattr(args, "precision", None) in ("int8", "fp16"):
-            sys.exit(f"--precision {args.precision} is for generating; train with bf16 or --fp16")
-        if not 0 <= getattr(args, "shard_id", 0) < getattr(args, "num_shards", 1):
-            sys.exit(f"--shard-id counts from 0 to {args.num_shards - 1}")
-        if getattr(args, "wandb_project", None) and not find_spec("wandb"):
-            sys.exit("--wandb-project needs Weights & Biases: pip install wandb")
-        if args.bf16 and hasattr(args, "precision"):
-            args.bf16, args.precision = False, "bf16"
+        complete_options(args, cls.metric)
 
     def __init__(self, args: Namespace) -> None:
         super().__init__(args)
@@ -247,18 +204,10 @@ class GraphTask(LegacyFairseqTask):
             framework = self.resources.framework
             paths = (self.layout.gold(name, framework) for name in split.split(","))
             self._golds[split] = [g for p in paths for g in read_graphs(p, GOLD_FORMATS[framework])]
-        self._scorer = Scorer(self._golds[split], self.resources.release, self._shard_note())
+        self._scorer = Scorer(
+            self._golds[split], self.resources.release, shard_note(self.args, self.layout)
+        )
         return self._scorer
-
-    def _shard_note(self) -> str:
-        """Say which shard this is, with a digest of all that the others must share with it."""
-        args = self.args
-        if getattr(args, "num_shards", 1) == 1:
-            return ""
-        files = [*args.path.split(os.pathsep), self.layout.manifest]
-        shared = [*map(digest_of, map(Path, files)), args.max_tokens, args.batch_size, args.nbest]
-        run = zlib.crc32(str([*shared, args.required_batch_size_multiple]).encode())
-        return f"; shard {args.shard_id} of {args.num_shards}, run {run:08x}"
 
     def inference_step(
         self, generator: Generator, models: list[Any], sample: dict[str, Any], **_: object
