@@ -144,13 +144,13 @@ _GENERATION_SHARDS = [
     Fix(_GENERATE, r"1.0 / gen_timer.avg,", "gen_timer.n / (gen_timer.sum or 1),"),
 ]
 
-# Log lines stood between the results.
+# Log lines stood between the results, and two speech tasks set up logging so that LOGLEVEL failed.
 _LOGS_APART = [
-    Fix(
-        _GENERATE,
-        "stream=output_file",
-        "stream=sys.stderr if output_file is sys.stdout else output_file",
+    *(
+        Fix(f"fairseq/tasks/{task}.py", r"logging.basicConfig\(.*?\n\)\n", "")
+        for task in ("text_to_speech", "frm_text_to_speech")
     ),
+    Fix(_GENERATE, "stream=output_file", "stream=sys.stderr"),
     Fix(_INTERACTIVE, "stream=sys.stdout", "stream=sys.stderr"),
 ]
 

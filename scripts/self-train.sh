@@ -4,7 +4,7 @@ set -euo pipefail
 [[ $# == 4 ]] || { echo "usage: $0 CHECKPOINT SENTENCES RELEASE_FOLDER RUN_FOLDER" >&2; exit 2; }
 scripts=$(realpath "$(dirname "$0")") teacher=$(realpath "$1") sentences=$(realpath "$2") release=$(realpath "$3")
 mkdir -p "$4" && cd "$4"
-cp --no-clobber "$teacher" teacher.pt
+ln -sf "$teacher" teacher.pt
 
 if [[ ! -f silver.clauses ]]; then
     python "$scripts/confident.py" teacher.pt "$sentences" ${SELECT_OPTIONS:-} > silver.partial

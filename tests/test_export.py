@@ -49,8 +49,8 @@ def test_an_export_parses_as_its_checkpoint(trained, exported, cache):
 def test_the_cache_stands_in_for_bart_and_may_be_damaged_or_unwritable(exported, cache, tmp_path):
     expected = fairseq_eds.load(exported).parse(TEXTS)
     assert fairseq_eds.load(exported, bart=str(tmp_path)).parse(TEXTS) == expected
-    [merged] = cache.iterdir()
-    merged.write_bytes(merged.read_bytes()[:-10])
+    for path in list(cache.iterdir()):
+        path.write_bytes(path.read_bytes()[:-10])
     assert fairseq_eds.load(exported).parse(TEXTS) == expected
     shutil.rmtree(cache)
     cache.write_text("no folder")
@@ -86,7 +86,7 @@ def test_files_that_are_no_model(trained, exported, bart, tmp_path):
         (tmp_path / "model").write_bytes(data)
         with pytest.raises(ModelError, match="this is no whole"):
             fairseq_eds.load(tmp_path / "model")
-    with pytest.raises(ModelError, match=r"neither a file nor a shipped model \(eds-en"):
+    with pytest.raises(ModelError, match=r"neither a file nor a shipped model \(drs-en, eds-en"):
         fairseq_eds.load("eds-de")
 
 

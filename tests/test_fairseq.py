@@ -38,15 +38,15 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 
 
 def test_a_failed_copy_leaves_the_last_checkpoint(tmp_path, monkeypatch):
-    def half_copy(_, target):
-        with open(target, "w") as file:  # noqa: PTH123
-            file.write("half")
-        raise OSError("disk full")
+    def half_copy(_, target, length):
+        target.write(b"half")
+        raise OSError(28, "disk full")
 
+    (tmp_path / "new").write_text("newer")
     (tmp_path / "last").write_text("whole")
-    monkeypatch.setattr(shutil, "copyfile", half_copy)
+    monkeypatch.setattr(shutil, "copyfileobj", half_copy)
     with pytest.raises(OSError, match="disk full"):
-        file_io.PathManager.copy("new", str(tmp_path / "last"), overwrite=True)
+        file_io.PathManager.copy(str(tmp_path / "new"), str(tmp_path / "last"), overwrite=True)
     assert (tmp_path / "last").read_text() == "whole"
 
 

@@ -118,7 +118,10 @@ def api(text: str, how: str) -> Work:
 
 def counter(script: str, *options: str) -> None:
     """Run the official script without its pauses. It is timed from outside."""
+    import yaml
+
     time.sleep = lambda seconds: None
+    yaml.load = yaml.safe_load  # It was written for a PyYAML that needed no loader.
     sys.path.insert(0, str(Path(script).parent))
     sys.argv = [script, *options]
     runpy.run_path(script, run_name="__main__")
