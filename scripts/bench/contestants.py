@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +122,7 @@ def counter(script: str, *options: str) -> None:
     import yaml
 
     time.sleep = lambda seconds: None
-    yaml.load = yaml.safe_load  # It was written for a PyYAML that needed no loader.
+    yaml.load = partial(yaml.load, Loader=yaml.SafeLoader)  # Its PyYAML needed no loader.
     sys.path.insert(0, str(Path(script).parent))
     sys.argv = [script, *options]
     runpy.run_path(script, run_name="__main__")
