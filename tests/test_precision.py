@@ -51,6 +51,16 @@ def test_int8_is_close_and_no_row_depends_on_another(seed):
 
 
 @needs_int8
+def test_huge_weights_and_inputs_cost_the_others_no_precision():
+    torch.manual_seed(0)
+    plain, x = torch.randn(96, 200), torch.randn(9, 200)
+    huge = torch.ones(200).index_fill(0, torch.tensor([7]), 300)
+    for weight, inputs in ((plain * huge, x / huge), (plain / huge.sqrt(), x * huge)):
+        layer = Int8Linear(torch.zeros(96), **int8_weights(weight, inputs.norm(dim=0)))
+        assert (layer(inputs) - inputs @ weight.T).norm() < 0.02 * (x @ plain.T).norm()
+
+
+@needs_int8
 @pytest.mark.parametrize("instructions", ["AVX2", "ALL"])
 def test_int8_never_saturates_with_vnni_or_without(instructions):
     assert run(sys.executable, "-c", EXTREME, ONEDNN_MAX_CPU_ISA=instructions).stdout == "255.0\n"

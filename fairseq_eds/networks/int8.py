@@ -1,7 +1,7 @@
 """A linear layer that multiplies bytes, with oneDNN: twice as fast as fp32, or six times with VNNI.
 
-Each input vector is scaled by its own range, so its result does not depend on the others, and
-nothing has to be calibrated.
+Each input vector is scaled by its own range, so its result does not depend on the others. BART has
+a few columns of huge inputs or weights, which would leave the rest few bits. They stay in fp32.
 """
 
 import torch
@@ -11,25 +11,54 @@ from torch import Tensor, nn
 _LARGEST_WEIGHT = 63
 # A float of this size has its rounded value in its lowest bits.
 _ROUNDER = 2.0**23
+# A column is huge if its inputs, or its largest weight, are this many times the median.
+_HUGE_INPUT, _HUGE_WEIGHT, _MOST_HUGE = 2.5, 8.0, 3
+# Columns hand this power of their weights' size over to their inputs.
+_SMOOTHING = 0.4
 
 
-def int8_weights(weight: Tensor) -> dict[str, Tensor]:
-    """Return the arguments of ``Int8Linear`` for a matrix [outputs, inputs]."""
-    # A few inputs have huge weights. They hand part of their size to the input vector.
-    columns = weight.norm(dim=0).sqrt().clamp(min=1e-6)
-    weight = weight / columns
-    steps = weight.abs().amax(1).clamp(min=1e-20) / _LARGEST_WEIGHT
-    codes = (weight / steps[:, None]).round()
-    sums = codes.sum(1) * steps
-    return {"codes": codes.to(torch.int8), "steps": steps, "columns": columns, "sums": sums}
+def int8_weights(weight: Tensor, input_sizes: Tensor | None = None) -> dict[str, Tensor]:
+    """Return the arguments of ``Int8Linear`` for a matrix [outputs, inputs].
+
+    *input_sizes* are typical sizes of the inputs, if they are known.
+    """
+    excess = _over_median(weight.abs().amax(0)) / _HUGE_WEIGHT
+    if input_sizes is not None and excess.max() <= 1:
+        excess = _over_median(input_sizes) / _HUGE_INPUT
+    sizes, huge = excess.topk(min(_MOST_HUGE, len(excess)))
+    huge = huge[sizes > 1]
+    columns = weight.norm(dim=0).clamp(min=1e-12) ** _SMOOTHING
+    rest = (weight / columns).index_fill(1, huge, 0)
+    steps = rest.abs().amax(1).clamp(min=1e-20) / _LARGEST_WEIGHT
+    codes = (rest / steps[:, None]).round()
+    return {
+        "codes": codes.to(torch.int8),
+        "steps": steps,
+        "columns": columns.index_fill(0, huge, 0),
+        "huge": huge,
+        "exact": torch.cat([(codes.sum(1) * steps)[None], weight.T[huge]]),
+    }
+
+
+def _over_median(values: Tensor) -> Tensor:
+    return values / values.median().clamp(min=1e-20)
 
 
 class Int8Linear(nn.Module):
+    """*exact* has a row for each input vector's lowest value, and one for each *huge* column."""
+
     def __init__(
-        self, bias: Tensor, codes: Tensor, steps: Tensor, columns: Tensor, sums: Tensor
+        self,
+        bias: Tensor,
+        codes: Tensor,
+        steps: Tensor,
+        columns: Tensor,
+        huge: Tensor,
+        exact: Tensor,
     ) -> None:
         super().__init__()
-        self._bias, self._columns, self._sums = bias.detach(), columns, sums
+        self._bias, self._columns = bias.detach(), columns
+        self._sums, self._huge = exact[0], list(zip(huge.tolist(), exact[1:], strict=True))
         packed = torch.ops.onednn.qlinear_prepack(codes.contiguous(), None)
         weights = packed, steps, torch.zeros(len(steps), dtype=torch.int64)
         # No scale or offset for the input or the output, no bias, and nothing fused.
@@ -42,4 +71,7 @@ class Int8Linear(nn.Module):
         codes = rows.div_(step).add_(_ROUNDER).view(torch.int32).to(torch.uint8)
         result = torch.ops.onednn.qlinear_pointwise.default(codes, *self._arguments)
         torch.addcmul(self._bias, result, step, out=result).addcmul_(low, self._sums)
+        # A matrix product would round differently for each size of batch.
+        for column, weights in self._huge:
+            result.addcmul_(x[..., column].reshape(-1, 1), weights)
         return result.view(*x.shape[:-1], -1)

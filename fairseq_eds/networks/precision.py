@@ -1,5 +1,6 @@
 """Choose the arithmetic for inference, and convert a network's linear layers to it."""
 
+from contextlib import ExitStack
 from typing import TypeVar
 
 import torch
@@ -7,8 +8,10 @@ from torch import Tensor, nn
 
 from fairseq_eds import PRECISIONS
 from fairseq_eds.errors import Error
+from fairseq_eds.networks.bart import BartEncoder
 from fairseq_eds.networks.int8 import Int8Linear, int8_weights
 from fairseq_eds.networks.machine import HALF_TYPES, has_fast_int8
+from fairseq_eds.text.subwords import BOS, EOS, SPECIALS
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -31,14 +34,32 @@ def choose_precision(name: str, device: torch.device, is_anchored: bool) -> str:
 
 
 def all_int8_weights(network: nn.Module) -> dict[str, Tensor]:
+    sizes = _input_sizes(network)
     return {
         f"{name}:{part}": tensor
         for name, layer in network.named_modules()
         if isinstance(layer, nn.Linear)
         and layer.bias is not None
         and layer.weight.numel() >= _SMALLEST_INT8_LAYER
-        for part, tensor in int8_weights(layer.weight.detach().float()).items()
+        for part, tensor in int8_weights(layer.weight.detach().float(), sizes.get(layer)).items()
     }
+
+
+@torch.no_grad()
+def _input_sizes(network: nn.Module) -> dict[nn.Module, Tensor]:
+    """The encoder's huge inputs are in the same columns for any text, so any pieces will do."""
+    sizes: dict[nn.Module, Tensor] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        sizes[layer] = inputs[0].flatten(0, -2).norm(dim=0)
+
+    for encoder in (module for module in network.modules() if isinstance(module, BartEncoder)):
+        with ExitStack() as hooks:
+            for layer in encoder.modules():
+                if isinstance(layer, nn.Linear):
+                    hooks.enter_context(layer.register_forward_pre_hook(note))
+            encoder(torch.tensor([[BOS, *range(SPECIALS, 64), EOS]]))
+    return sizes
 
 
 def converted(network: Network, precision: str, int8: dict[str, Tensor] | None = None) -> Network:
