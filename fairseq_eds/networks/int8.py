@@ -11,6 +11,8 @@ from torch import Tensor, nn
 _LARGEST_WEIGHT = 63
 # A float of this size has its rounded value in its lowest bits.
 _ROUNDER = 2.0**23
+# oneDNN makes and keeps a routine for each shape.
+_ROW_MULTIPLE = 8
 # A column is huge if its inputs, or its largest weight, are this many times the median.
 _HUGE_INPUT, _HUGE_WEIGHT, _MOST_HUGE = 2.5, 8.0, 3
 # Columns hand this power of their weights' size over to their inputs.
@@ -68,8 +70,11 @@ class Int8Linear(nn.Module):
         rows = (x * self._columns).reshape(-1, x.shape[-1])
         low = rows.amin(1, True)
         step = rows.sub_(low).amax(1, True).clamp_(min=1e-20).div_(255)
-        codes = rows.div_(step).add_(_ROUNDER).view(torch.int32).to(torch.uint8)
-        result = torch.ops.onednn.qlinear_pointwise.default(codes, *self._arguments)
+        count = len(rows)
+        padded = count + -count % _ROW_MULTIPLE * (count > _ROW_MULTIPLE)
+        codes = torch.empty(padded, rows.shape[1], dtype=torch.uint8)
+        codes[:count] = rows.div_(step).add_(_ROUNDER).view(torch.int32)
+        result = torch.ops.onednn.qlinear_pointwise.default(codes, *self._arguments)[:count]
         torch.addcmul(self._bias, result, step, out=result).addcmul_(low, self._sums)
         # A matrix product would round differently for each size of batch.
         for column, weights in self._huge:

@@ -2,12 +2,14 @@
 
 import ctypes
 import platform
+import time
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 
 HALF_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
+_RELEASE_SECONDS = 5
 
 
 @cache
@@ -48,3 +50,14 @@ def keep_freed_memory() -> None:
         mallopt(trim_threshold, 1 << 30)
         mallopt(top_pad, 1 << 26)
         mallopt(mmap_threshold, 1 << 25)
+
+
+def release_freed_memory() -> None:
+    """Small objects that last end up all over the heap, and the holes between them add up."""
+    _release_once(int(time.monotonic() // _RELEASE_SECONDS))
+
+
+@lru_cache(1)
+def _release_once(period: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

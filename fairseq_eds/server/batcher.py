@@ -1,8 +1,10 @@
 """Parse the sentences of concurrent requests together."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from fairseq_eds.errors import Error
@@ -13,8 +15,9 @@ MAX_WAITING_CHARACTERS = 250_000
 _BATCH_CHARACTERS = 40_000
 # An empty sentence takes some work too.
 _LEAST_CHARACTERS = 20
-# Clients that were answered together come back nearly together.
-_GATHERING_SECONDS = 0.01
+# Clients that were just answered are about to ask again, and a small batch is slow. So the next one
+# waits for them, for this share of the time that the last one took.
+_PATIENCE, _MOST_PATIENCE, _POLL_SECONDS = 0.15, 0.3, 0.003
 
 Parse = Callable[[str, list[str], int], list[list[Graph]]]
 
@@ -35,9 +38,9 @@ class Batcher:
     """One batch is parsed at a time, and what comes meanwhile makes the next."""
 
     def __init__(self, parse: Parse) -> None:
-        self._parse = parse
+        self._parse, self._thread = parse, ThreadPoolExecutor(1)
         self._queue: deque[_Request] = deque()
-        self._waiting = 0
+        self._waiting, self._expected, self._deadline = 0, 0, 0.0
         self._worker: asyncio.Task | None = None
 
     async def parse(self, model: str, sentences: list[str], n_best: int = 1) -> list[list[Graph]]:
@@ -53,13 +56,14 @@ class Batcher:
 
     async def _work(self) -> None:
         while self._queue:
-            seen = 0
-            while seen < len(self._queue) and self._waiting < _BATCH_CHARACTERS:
-                seen = len(self._queue)
-                await asyncio.sleep(_GATHERING_SECONDS)
-            batch = self._next_batch()
+            while len(self._queue) < self._expected and time.monotonic() < self._deadline:
+                await asyncio.sleep(_POLL_SECONDS)
+            batch, began = self._next_batch(), time.monotonic()
             await self._answer(batch)
-            self._waiting -= sum(request.size for request in batch)
+            size, now = sum(request.size for request in batch), time.monotonic()
+            self._waiting -= size
+            self._expected = len(batch) + len(self._queue) if 2 * size < _BATCH_CHARACTERS else 0
+            self._deadline = now + min(_PATIENCE * (now - began), _MOST_PATIENCE)
 
     def _next_batch(self) -> list[_Request]:
         """Take the oldest request, and those that can go with it."""
@@ -78,7 +82,8 @@ class Batcher:
         sentences = [sentence for request in batch for sentence in request.sentences]
         first = batch[0]
         try:
-            found = iter(await asyncio.to_thread(self._parse, first.model, sentences, first.n_best))
+            job = self._thread.submit(self._parse, first.model, sentences, first.n_best)
+            found = iter(await asyncio.wrap_future(job))
         except Exception as error:
             if len(batch) == 1 and not first.answer.done():
                 first.answer.set_exception(error)

@@ -15,8 +15,8 @@ from measuring import Speed
 CLIENTS = 32
 
 
-def under_load(text: Path, seconds: float) -> Speed:
-    """Every tenth answer is followed by a bad request, which must fail alone."""
+def under_load(text: Path, seconds: float, size: int) -> Speed:
+    """A request has *size* sentences. A bad one follows every tenth, and must fail alone."""
     lines, numbers, lock = text.read_text("utf-8").splitlines(), count(), threading.Lock()
     command = ["fairseq-eds", "serve", "--port", "0", "--model", "eds-en"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
@@ -34,10 +34,10 @@ def under_load(text: Path, seconds: float) -> Speed:
             while time.perf_counter() < began + seconds:
                 with lock:
                     number = next(numbers)
-                line = lines[number % len(lines)]
-                status, answer = ask(connection, {"sentences": [line], "formats": ["mrp"]})
+                own = [lines[(number * size + n) % len(lines)] for n in range(size)]
+                status, answer = ask(connection, {"sentences": own, "formats": ["mrp"]})
                 assert status == 200, answer
-                assert json.loads(answer["results"][0]["formats"]["mrp"])["input"] == line
+                assert [json.loads(r["formats"]["mrp"])["input"] for r in answer["results"]] == own
                 assert number % 10 or ask(connection, {"sentences": 1})[0] == 422
 
         try:
@@ -50,7 +50,7 @@ def under_load(text: Path, seconds: float) -> Speed:
                     sizes.append(int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) // 1024)
                 for finished in clients:
                     finished.result()
-            rate = next(numbers) / (time.perf_counter() - began)
+            rate = next(numbers) * size / (time.perf_counter() - began)
         finally:
             server.terminate()
     print(f"<!-- the server's memory after each quarter, in MB: {sizes} -->")

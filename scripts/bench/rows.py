@@ -131,8 +131,12 @@ class Rows:
 
     def serve(self) -> None:
         text = self._inputs.text("news", _LARGE)
-        ours = partial(under_load, text, 60)
-        self._row(f"`serve`, {CLIENTS} clients", ours, "`parse`", partial(self._parse, text))
+        for size in (1, 4):
+            ours, name = (
+                partial(under_load, text, 60, size),
+                f"`serve`, {CLIENTS} clients, {size} a request",
+            )
+            self._row(name, ours, "`parse`", partial(self._parse, text))
 
     def others(self) -> None:
         inputs = self._inputs
