@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ MAX_NODES = 5000
 # Pairs of facts, or of edges, that could agree. The solver cannot even begin on more links in time.
 MAX_CANDIDATES, _MAX_SOLVED_LINKS = 10_000_000, 200_000
 _ROUNDING = 1e-4
+_OUT_OF_TIME = 1
 
 _Edge = tuple[Hashable, tuple[int, ...], bool]
 
@@ -82,7 +84,7 @@ class _Problem:
     """A pair of nodes is a cell of a matrix. *mapping* is the best choice of cells so far."""
 
     def __init__(self, left: Triples, right: Triples) -> None:
-        self.deadline = time.monotonic() + SECONDS_PER_PAIR
+        self.deadline = time.process_time() + SECONDS_PER_PAIR
         self.shape = left.nodes, right.nodes
         self.size = left.nodes * right.nodes
         self.gains = self._total(self._cells(*_agreeing(_facts(left), _facts(right))))
@@ -108,7 +110,7 @@ class _Problem:
             best = score
             if score > self.matched:
                 self.matched, self.mapping = score, mapping
-            if time.monotonic() > self.deadline:
+            if time.process_time() > self.deadline:
                 return
             weights = self.gains + mapping / 4
             for _, needs in self.groups:
@@ -128,10 +130,13 @@ class _Problem:
         limits = LinearConstraint(matrix, ub=(np.arange(matrix.shape[0]) < sum(self.shape)) * 1.0)
         # The relaxation is much quicker, and nearly always has the same optimum.
         for whole in (0, 1):
-            options = {"time_limit": max(self.deadline - time.monotonic(), 0), "mip_rel_gap": 0}
-            result = milp(
-                costs, constraints=limits, integrality=whole, bounds=Bounds(0, 1), options=options
-            )
+            solve = partial(milp, costs, constraints=limits, integrality=whole, bounds=Bounds(0, 1))
+            # Our limit is on processor time. The solver's clock runs on while a job is suspended.
+            while True:
+                left = max(self.deadline - time.process_time(), 0)
+                result = solve(options={"time_limit": left, "mip_rel_gap": 0})
+                if result.status != _OUT_OF_TIME or time.process_time() >= self.deadline:
+                    break
             if result.x is not None:
                 self.climb(_assign(self._total(cells, result.x[: len(cells)])))
             if result.success:
