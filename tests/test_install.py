@@ -18,7 +18,8 @@ def test_a_wheel_holds_fairseq_the_plugin_and_the_model(tmp_path, trained):
     run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
     [wheel] = tmp_path.glob("*-py3-none-any.whl")
     with zipfile.ZipFile(wheel) as archive:
-        assert {"fairseq/LICENSE", "fairseq_eds/py.typed"} <= set(archive.namelist())
+        ours = "py.typed", "server/static/page.js", "checkpoints/drs-en.safetensors"
+        assert {"fairseq/LICENSE", *(f"fairseq_eds/{x}" for x in ours)} <= set(archive.namelist())
     site = tmp_path / "site"
     run(*pip, "install", "--no-deps", "--no-compile", "--target", site, wheel)
 
