@@ -13,7 +13,7 @@ from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.tensors import Source, Target
-from fairseq_eds.storage.warm_start import warm_start
+from fairseq_eds.storage.warm_start import warm_started
 
 _OPTIONS = {
     "decoder_embed_dim": ("width", "the width of the decoder and the linker"),
@@ -56,12 +56,12 @@ class AnchoredModel(BaseFairseqModel):
             return cls(AnchoredNetwork(NetworkConfig.from_dict(stored), resources.vocabulary))
         sizes = {field: getattr(args, option) for option, (field, _) in _OPTIONS.items()}
         config = NetworkConfig(BartShape.of(resources.bart), **sizes)
-        network = AnchoredNetwork(config, resources.vocabulary)
         if args.warm_start:
-            warm_start(network, args.warm_start, resources.bart)
+            network = warm_started(config, resources, args.warm_start)
         else:
+            network = AnchoredNetwork(config, resources.vocabulary)
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))
-        task.remember_network(asdict(config))
+        task.remember_network(asdict(network.config))
         return cls(network)
 
     def forward(self, source: Source, target: Target) -> dict[str, Tensor]:

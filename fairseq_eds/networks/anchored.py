@@ -20,7 +20,7 @@ class AnchoredNetwork(nn.Module):
         super().__init__()
         self.config, self.vocabulary = config, vocabulary
         labels = vocabulary.labels
-        self.encoder = BartEncoder(config.encoder, config.dropout)
+        self.encoder = BartEncoder(config.encoder, config.dropout, config.pruned_layers)
         self.words = WordEmbedding(labels, config.encoder.d_model, config.width, config.dropout)
         self.decoder = Decoder(config, labels)
         self.linker = Linker(config, vocabulary)

@@ -1,7 +1,7 @@
 """BART's encoder (Lewis et al. 2020)."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
@@ -43,16 +43,30 @@ class BartShape:
             raise ModelError(f"{path}: this is no BART configuration ({error!r})") from None
 
 
+@dataclass(frozen=True)
+class LayerSize:
+    heads: int
+    hidden: int
+
+
 class BartLayer(nn.Module):
-    def __init__(self, shape: BartShape, dropout: float, norm_first: bool = False) -> None:
+    def __init__(
+        self,
+        shape: BartShape,
+        dropout: float,
+        norm_first: bool = False,
+        pruned: LayerSize | None = None,
+    ) -> None:
         super().__init__()
         width, self.norm_first = shape.d_model, norm_first
-        self.heads = shape.encoder_attention_heads
-        self.inputs = nn.Linear(width, 3 * width)
-        self.output = nn.Linear(width, width)
+        size = pruned or LayerSize(shape.encoder_attention_heads, shape.encoder_ffn_dim)
+        self.heads, hidden = size.heads, size.hidden
+        mixed = width // shape.encoder_attention_heads * self.heads
+        self.inputs = nn.Linear(width, 3 * mixed)
+        self.output = nn.Linear(mixed, width)
         self.self_attn_layer_norm = nn.LayerNorm(width)
-        self.fc1 = nn.Linear(width, shape.encoder_ffn_dim)
-        self.fc2 = nn.Linear(shape.encoder_ffn_dim, width)
+        self.fc1 = nn.Linear(width, hidden)
+        self.fc2 = nn.Linear(hidden, width)
         self.final_layer_norm = nn.LayerNorm(width)
         self.dropout = Dropout(dropout)
 
@@ -83,14 +97,15 @@ class BartLayer(nn.Module):
 
 
 class BartEncoder(nn.Module):
-    def __init__(self, shape: BartShape, dropout: float) -> None:
+    def __init__(self, shape: BartShape, dropout: float, pruned: Sequence[LayerSize] = ()) -> None:
         super().__init__()
         positions = shape.max_position_embeddings + POSITION_OFFSET
         # The anchored model leaves both tables as pretrained, and so out of an export.
         self.pieces = nn.Parameter(torch.empty(shape.vocab_size, shape.d_model), False)
         self.positions = nn.Parameter(torch.empty(positions, shape.d_model), False)
         self.layernorm_embedding = nn.LayerNorm(shape.d_model)
-        self.layers = nn.ModuleList(BartLayer(shape, dropout) for _ in range(shape.encoder_layers))
+        sizes = pruned or [None] * shape.encoder_layers
+        self.layers = nn.ModuleList(BartLayer(shape, dropout, pruned=size) for size in sizes)
         self.dropout = Dropout(dropout)
 
     def forward(self, pieces: Tensor) -> Tensor:

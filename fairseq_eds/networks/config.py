@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairseq_eds.errors import Error
-from fairseq_eds.networks.bart import BartShape
+from fairseq_eds.networks.bart import BartShape, LayerSize
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class NetworkConfig:
     decoder_layers: int = 2
     graph_layers: int = 2
     dropout: float = 0.0
+    pruned_layers: tuple[LayerSize, ...] = ()
 
     def __post_init__(self) -> None:
         if self.heads < 1 or self.width < 2 or self.width % self.heads:
@@ -23,4 +24,5 @@ class NetworkConfig:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "NetworkConfig":
-        return cls(**{**data, "encoder": BartShape(**data["encoder"])})
+        pruned = tuple(LayerSize(**size) for size in data.get("pruned_layers", ()))
+        return cls(**{**data, "encoder": BartShape(**data["encoder"]), "pruned_layers": pruned})

@@ -14,8 +14,8 @@ from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.config import SequenceConfig
 from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 
-# Version 2 added the flat notations and DRS.
-FORMAT_VERSION = 2
+# Version 2 added the flat notations and DRS, and version 3 pruned encoders.
+FORMAT_VERSION = 3
 
 
 @dataclass

@@ -21,8 +21,8 @@ from fairseq_eds.storage import cache
 from fairseq_eds.storage.quantization import dequantize, quantize
 from fairseq_eds.storage.stored import StoredModel
 
-# Version 2 added DRS.
-FORMAT_VERSION = 2
+# Version 2 added DRS, and version 3 pruned encoders.
+FORMAT_VERSION = 3
 _HEADER, _RESOURCES, _SCALES = "fairseq-eds", "resources.json.xz", ":scales"
 
 
@@ -31,7 +31,8 @@ def write_export(model: StoredModel, path: PathLike, bart: str | None = None) ->
     base = _base(bart or model.resources.bart)
     packed = bytearray(lzma.compress(model.resources.to_json().encode()))
     tensors = {_RESOURCES: torch.frombuffer(packed, dtype=torch.uint8)}
-    shapes = {}
+    shapes, fingerprint = {}, _fingerprint(base)
+    base = _comparable(base, model.config)
     for name, weight in model.weights.items():
         if name in base and base[name].shape != weight.shape:
             raise ModelError(f"the model was not trained from {bart or model.resources.bart}")
@@ -47,7 +48,7 @@ def write_export(model: StoredModel, path: PathLike, bart: str | None = None) ->
         "format_version": FORMAT_VERSION,
         "network": asdict(model.config),
         "bart_revision": REVISIONS.get(model.resources.bart),
-        "bart_sha256": _fingerprint(base),
+        "bart_sha256": fingerprint,
         "shapes": shapes,
     }
     with replacing(path) as partial:
@@ -56,9 +57,9 @@ def write_export(model: StoredModel, path: PathLike, bart: str | None = None) ->
 
 def read_export(path: Path, bart: str | None = None) -> StoredModel:
     file = _ExportFile.open(path)
-    digest = digest_of(path)
-    weights = cache.cached("merged", digest, lambda: file.merge(bart or file.resources.bart))
-    config = NetworkConfig.from_dict(file.header["network"])
+    digest, config = digest_of(path), NetworkConfig.from_dict(file.header["network"])
+    bart = bart or file.resources.bart
+    weights = cache.cached("merged", digest, lambda: file.merge(bart, config))
     return StoredModel(file.resources, config, weights, digest)
 
 
@@ -79,13 +80,13 @@ class _ExportFile:
         except (SafetensorError, KeyError, ValueError, lzma.LZMAError):
             raise ModelError(f"{path}: this is no whole checkpoint or exported model") from None
 
-    def merge(self, bart: str) -> dict[str, Tensor]:
+    def merge(self, bart: str, config: NetworkConfig) -> dict[str, Tensor]:
         weights = _base(bart)
         if _fingerprint(weights) != self.header["bart_sha256"]:
             revision = self.header["bart_revision"]
             wanted = self.resources.bart + (f" at revision {revision}" if revision else "")
             raise ModelError(f"{self.path} needs the weights of {wanted}, and those found differ")
-        tensors = safetensors.torch.load_file(self.path)
+        weights, tensors = _comparable(weights, config), safetensors.torch.load_file(self.path)
         del tensors[_RESOURCES]
         for name, shape in self.header["shapes"].items():
             tensors[name] = dequantize(tensors[name], tensors.pop(name + _SCALES), shape)
@@ -94,6 +95,13 @@ class _ExportFile:
 
 def _base(bart: str) -> dict[str, Tensor]:
     return {f"encoder.{name}": weight for name, weight in pretrained_encoder(bart).items()}
+
+
+def _comparable(base: dict[str, Tensor], config: NetworkConfig) -> dict[str, Tensor]:
+    """Pruned layers no longer line up with BART's, and are stored whole."""
+    if not config.pruned_layers:
+        return base
+    return {name: x for name, x in base.items() if not name.startswith("encoder.layers.")}
 
 
 def _fingerprint(weights: dict[str, Tensor]) -> str:

@@ -6,7 +6,9 @@ from torch import Tensor
 
 from fairseq_eds.errors import ModelError
 from fairseq_eds.networks.anchored import AnchoredNetwork
+from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.linker import RELATIONS
+from fairseq_eds.resources import Resources
 from fairseq_eds.storage.loading import read_anchored_model
 
 # The weights that have rows for each entry of one of the vocabulary's lists.
@@ -19,11 +21,14 @@ _INDEXED = {
 }
 
 
-def warm_start(network: AnchoredNetwork, model: str, bart: str) -> None:
-    stored = read_anchored_model(model, bart, "--warm-start")
-    old_lists, new_lists = vars(stored.resources.vocabulary), vars(network.vocabulary)
-    if replace(stored.config, dropout=0) != replace(network.config, dropout=0):
+def warm_started(config: NetworkConfig, resources: Resources, model: str) -> AnchoredNetwork:
+    """The new network is pruned as *model* is."""
+    stored = read_anchored_model(model, resources.bart, "--warm-start")
+    config = replace(config, pruned_layers=stored.config.pruned_layers)
+    if replace(stored.config, dropout=config.dropout) != config:
         raise ModelError(f"{model} has other sizes than this network: {stored.config}")
+    network = AnchoredNetwork(config, resources.vocabulary)
+    old_lists, new_lists = vars(stored.resources.vocabulary), vars(resources.vocabulary)
     for name, new in network.state_dict().items():
         if (old := stored.weights.get(name)) is None:
             continue  # An EDS model chooses no values.
@@ -33,6 +38,7 @@ def warm_start(network: AnchoredNetwork, model: str, bart: str) -> None:
         else:
             blocks = RELATIONS if "edge_bias" in name else 1
             _copy_rows(new, new_lists[kind], old, old_lists[kind], blocks)
+    return network
 
 
 def _copy_rows(
