@@ -13,8 +13,9 @@ from fairseq_eds.networks import machine
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.bart_weights import pretrained_encoder
+from fairseq_eds.networks.cache import Cache
 from fairseq_eds.networks.config import NetworkConfig
-from fairseq_eds.networks.layers import BUCKETS, Cache
+from fairseq_eds.networks.layers import BUCKETS
 from fairseq_eds.networks.search import search
 from fairseq_eds.networks.tensors import Nodes, Prefixes
 from fairseq_eds.notations import anchored
@@ -70,7 +71,7 @@ def greedy(network, featurizer, text):
         ends = decoder.end(words, prefix)
         if load >= vocabulary.max_load:
             ends[..., last_end] = -torch.inf
-        if (end := ends.argmax(2)) > words.counts:
+        if (end := ends.argmax(2)) >= words.stops[0]:
             return [(end, vocabulary.labels[label], start) for end, label, start in chosen[1:]]
         label = decoder.label(words, prefix, end).argmax(2)
         start = decoder.start(words, prefix, end, label).argmax(2)

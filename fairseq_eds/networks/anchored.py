@@ -5,10 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_eds.networks.bart import BartEncoder
+from fairseq_eds.networks.cache import Cache
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.decoder import Decoder
 from fairseq_eds.networks.embeddings import WordEmbedding
-from fairseq_eds.networks.layers import Cache
 from fairseq_eds.networks.linker import Linker
 from fairseq_eds.networks.tensors import IGNORED, Nodes, Source, Target, Words
 from fairseq_eds.networks.values import ValueChooser

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_eds.networks.bart import BartLayer, BartShape
-from fairseq_eds.networks.layers import attend, extended, split_heads
+from fairseq_eds.networks.cache import extended
+from fairseq_eds.networks.layers import attend, split_heads
 from fairseq_eds.networks.sequence import Memory, State
 
 

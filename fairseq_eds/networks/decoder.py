@@ -9,13 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_eds.lexicon.labels import FAMILIES
+from fairseq_eds.networks.cache import Cache
 from fairseq_eds.networks.config import NetworkConfig
-from fairseq_eds.networks.embeddings import LabelTable, NodeEmbedding, look_up, table
+from fairseq_eds.networks.embeddings import LabelTable, NodeEmbedding, plus_rows, table
 from fairseq_eds.networks.layers import (
     BUCKETS,
-    Cache,
     CrossAttention,
     Dropout,
+    Joint,
     RelationBias,
     SelfAttention,
     bucket,
@@ -23,10 +24,6 @@ from fairseq_eds.networks.layers import (
     hide,
 )
 from fairseq_eds.networks.tensors import Nodes, Prefixes, Words
-
-
-def positions_of(words: Words) -> Tensor:
-    return torch.arange(words.vectors.shape[1], device=words.counts.device)
 
 
 class DecoderLayer(nn.Module):
@@ -52,14 +49,11 @@ class Decoder(nn.Module):
         self, words: Words, nodes: Nodes, numbers: Tensor, visible: Tensor | None, cache: Cache
     ) -> Prefixes:
         """Add *nodes* to the cache, and return the prefix that ends with each."""
-        known = cache.append(self, torch.stack([*nodes, numbers], -1))
-        ends, positions = nodes.end[..., None], positions_of(words)
-        to_nodes = [
-            bucket(known[:, None, :, 0] - ends),
-            bucket(known[:, None, :, 3] - numbers[..., None]),
-        ]
-        to_words = [bucket(positions - ends)]
-        real = positions <= words.counts[:, None] + 1
+        new = torch.stack([nodes.end, numbers, nodes.start], 1).unsqueeze(3)
+        known = cache.append(self, new)
+        to_nodes = bucket((known.mT - new)[:, :2].contiguous())
+        to_words = bucket(words.positions - new[:, :1])
+        real = (words.positions <= words.stops).unsqueeze(1)
         x = self.dropout(self.embedding(words, nodes))
         for layer in self.layers:
             assert isinstance(layer, DecoderLayer)
@@ -77,18 +71,16 @@ class EndPointer(nn.Module):
         self.label_count = label_count
         self.query = nn.Linear(width, width)
         self.bias = RelationBias(width, 1, relations=1)
+        self.joint = Joint(self.query, self.bias.scores)
 
     def forward(self, words: Words, prefixes: Prefixes) -> Tensor:
         """Return logits [B, Q, T]."""
-        positions, query = positions_of(words), self.query(prefixes.state)
-        scores = query * query.shape[-1] ** -0.5 @ words.whole(words.closings).mT
-        scores = (
-            scores + self.bias(prefixes.state, [bucket(positions - prefixes.end[..., None])])[:, 0]
-        )
-        can_stay = (prefixes.start > 1) | (prefixes.lowest_label < self.label_count)
-        first = (prefixes.end + ~can_stay).clamp(min=1)[..., None]
-        allowed = (first <= positions) & (positions <= words.counts[:, None, None] + 1)
-        return hide(scores.float(), allowed)
+        query, scores = self.joint(prefixes.state)
+        moves = words.positions - prefixes.end.unsqueeze(2)
+        logits = _matches(scores.gather(2, bucket(moves)), query, words.whole(words.closings))
+        must_move = (prefixes.start <= 1) & (prefixes.lowest_label >= self.label_count)
+        first = (prefixes.end + must_move).clamp(min=1).unsqueeze(2)
+        return hide(logits.float(), (first <= words.positions) & (words.positions <= words.stops))
 
 
 class LabelClassifier(nn.Module):
@@ -104,13 +96,11 @@ class LabelClassifier(nn.Module):
 
     def forward(self, words: Words, prefixes: Prefixes, end: Tensor) -> Tensor:
         """Return logits [B, Q, labels]."""
-        inputs = torch.cat(
-            [prefixes.state, words.at(words.closings, end), words.at(words.vectors, end)], -1
-        )
-        hidden = self.hidden(inputs) + look_up(self.moves, bucket(end - prefixes.end))
+        *token, licensed = words.at(end, words.closings, words.vectors, words.licensed)
+        hidden = self.hidden(torch.cat([prefixes.state, *token], -1))
+        hidden = plus_rows(hidden, self.moves, bucket(end - prefixes.end))
         hidden = self.norm(functional.gelu(hidden))
-        trust = self.trust(hidden).index_select(-1, self.labels.families)
-        scores = self.labels.scores(hidden) + trust * words.at(words.licensed, end)
+        scores = self.labels.scores(hidden) + self.labels.spread(self.trust(hidden)) * licensed
         # After a span that starts at the first token, no wider one is left.
         same_span = (end == prefixes.end) & (prefixes.start == 1)
         lowest = torch.where(same_span, prefixes.lowest_label, 1)[..., None]
@@ -130,36 +120,36 @@ class StartPointer(nn.Module):
         self.node_query = nn.Linear(width, width // 2)
         self.node_key = nn.Linear(width, width // 2)
         self.bias = RelationBias(width, 1, relations=3)
+        self.joint = Joint(self.query, self.node_query, self.bias.scores)
 
     def forward(self, words: Words, prefixes: Prefixes, end: Tensor, label: Tensor) -> Tensor:
         """Return logits [B, Q, T]."""
-        hidden = self.hidden(torch.cat([prefixes.state, words.at(words.closings, end)], -1))
-        hidden = self.norm(functional.gelu(hidden + self.labels(label)))
-        positions, scale = positions_of(words), hidden.shape[-1] ** -0.5
+        hidden = self.hidden(torch.cat([prefixes.state, *words.at(end, words.closings)], -1))
+        hidden = self.norm(functional.gelu(self.labels.added_to(hidden, label)))
+        query, node_query, scores = self.joint(hidden)
+        positions = words.positions
         latest, crossing = _history(prefixes, positions)
-        relations = [
-            bucket(positions - end[..., None]),
-            bucket(positions - prefixes.start[..., None]),
-            2 * crossing + (latest > 0),
-        ]
-        scores = (
-            self.query(hidden) * scale @ words.whole(words.openings).mT
-            + self.bias(hidden, relations)[:, 0]
-        )
-        by_node = self.node_query(hidden) * scale @ prefixes.keys.mT
-        scores = scores + by_node.gather(2, latest) * (latest > 0)
+        has_node = latest > 0
+        distances = positions - torch.stack([end, prefixes.start], 1).unsqueeze(3)
+        relations = torch.cat([bucket(distances), (2 * crossing + has_node).unsqueeze(1)], 1)
+        bias = self.bias.choose(scores, relations).squeeze(1)
+        by_node = torch.bmm(node_query, prefixes.keys.mT).gather(2, latest) * has_node
+        bias = bias.add(by_node, alpha=query.shape[2] ** -0.5)
+        logits = _matches(bias, query, words.whole(words.openings))
         last = prefixes.start - (label < prefixes.lowest_label).long()
-        last = torch.where(end == prefixes.end, last, end)[..., None]
-        return hide(scores.float(), (positions >= 1) & (positions <= last))
+        last = torch.where(end == prefixes.end, last, end).unsqueeze(2)
+        return hide(logits.float(), (positions >= 1) & (positions <= last))
+
+
+def _matches(bias: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
+    return bias.add(torch.bmm(queries, keys.mT), alpha=queries.shape[2] ** -0.5)
 
 
 def _history(prefixes: Prefixes, positions: Tensor) -> tuple[Tensor, Tensor]:
     """Return the latest node to start at each position, and whether one reaches over it."""
-    ends, _, starts, slots = (
-        prefixes.nodes[:, None].expand(-1, prefixes.end.shape[1], -1, -1).unbind(3)
-    )
+    ends, slots, starts = prefixes.nodes.mT.expand(-1, -1, prefixes.end.shape[1], -1).unbind(1)
     slots = slots if prefixes.visible is None else slots * prefixes.visible
-    latest = slots.new_zeros(*slots.shape[:2], len(positions))
-    latest = latest.scatter_reduce(2, starts, slots, "amax")
-    reach = ends.gather(2, latest).cummax(2).values
-    return latest, functional.pad(reach[..., :-1], (1, 0)) >= positions
+    latest = slots.new_zeros(*slots.shape[:2], positions.shape[0])
+    latest = latest.scatter_reduce_(2, starts, slots, "amax")
+    # Rolled round, the last position reaches position 0, at which no span can start.
+    return latest, ends.gather(2, latest).cummax(2).values.roll(1, 2) >= positions

@@ -17,7 +17,12 @@ def table(rows: int, width: int) -> nn.Parameter:
 
 
 def look_up(vectors: Tensor, index: Tensor) -> Tensor:
-    return _SCALE * nn.functional.embedding(index, vectors)
+    return _SCALE * torch.embedding(vectors, index)
+
+
+def plus_rows(x: Tensor, vectors: Tensor, index: Tensor) -> Tensor:
+    """Add ``look_up``, in fewer operations."""
+    return x.add(torch.embedding(vectors, index), alpha=_SCALE)
 
 
 class LabelTable(nn.Module):
@@ -37,11 +42,16 @@ class LabelTable(nn.Module):
 
     def scores(self, x: Tensor) -> Tensor:
         """Multiply by the matrix, which for a few rows is quicker than to build it."""
-        by_family = nn.functional.linear(x, self.by_family).index_select(-1, self.families)
+        by_family = self.spread(nn.functional.linear(x, self.by_family))
         return nn.functional.linear(x, self.by_label) + by_family
 
-    def forward(self, labels: Tensor) -> Tensor:
-        return look_up(self.by_label, labels) + look_up(self.by_family, self.families[labels])
+    def spread(self, by_family: Tensor) -> Tensor:
+        """Give each label its family's value."""
+        return by_family.gather(2, self.families.expand(*by_family.shape[:2], -1))
+
+    def added_to(self, x: Tensor, labels: Tensor) -> Tensor:
+        x = plus_rows(x, self.by_label, labels)
+        return plus_rows(x, self.by_family, self.families.take(labels))
 
 
 class WordEmbedding(nn.Module):
@@ -56,20 +66,29 @@ class WordEmbedding(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, subwords: Tensor, source: Source) -> Words:
-        flat = subwords.flatten(0, 1)
-        first, last = (nn.functional.embedding(i, flat) for i in (source.first, source.last))
+        flat, (rows, length) = subwords.flatten(0, 1), source.first.shape
+        positions, stops = torch.arange(length, device=flat.device), source.counts[:, None] + 1
+        first, last = (torch.embedding(flat, i) for i in (source.first, source.last))
         word, opens, closes, before, after = self.views(self.dropout(first + last)).chunk(5, -1)
-        licensed = source.licensed.to(word.dtype)
-        hints = licensed @ self.hints.matrix() * licensed.sum(-1, True).clamp(min=1).rsqrt()
-        hints = (_SCALE * hints + look_up(self.phrases, source.phrases)) / 4
+        hints = plus_rows(_SCALE * self._hints(source.licensed), self.phrases, source.phrases) / 4
         # A boundary is seen from both sides. Nothing stands before position 0.
         before = nn.functional.pad(before[:, :-1], (0, 0, 1, 0))
-        after = nn.functional.pad(after[:, 1:], (0, 0, 0, 1))
-        positions = torch.arange(after.shape[1], device=after.device)
-        after = after * (positions <= source.counts[:, None])[..., None]
+        after = nn.functional.pad(after[:, 1:], (0, 0, 0, 1)) * (positions < stops)[..., None]
         views = zip(self.norms, (word, opens + before, closes + after), strict=True)
         vectors, openings, closings = (norm(view + hints) for norm, view in views)
-        return Words(vectors, openings, closings, source.licensed, source.counts)
+        offsets = length * torch.arange(rows, device=flat.device)[:, None]
+        return Words(
+            vectors, openings, closings, source.licensed, positions, stops[..., None], offsets
+        )
+
+    def _hints(self, licensed: Tensor) -> Tensor:
+        """Sum the vectors of each token's few labels, over the root of their number."""
+        token, label = licensed.flatten(0, 1).nonzero().unbind(1)
+        counts = torch.bincount(token, minlength=licensed.shape[:2].numel())
+        firsts = counts.cumsum(0) - counts
+        sums = nn.functional.embedding_bag(label, self.hints.matrix(), firsts, mode="sum")
+        roots = counts.clamp(min=1).sqrt().to(sums.dtype)
+        return (sums / roots[:, None]).unflatten(0, licensed.shape[:2])
 
 
 class NodeEmbedding(nn.Module):
@@ -80,7 +99,7 @@ class NodeEmbedding(nn.Module):
         self.span = nn.Linear(3 * width, width)
 
     def forward(self, words: Words, nodes: Nodes) -> Tensor:
-        ends = [words.at(words.closings, nodes.end), words.at(words.vectors, nodes.end)]
-        span = self.span(torch.cat([words.at(words.openings, nodes.start), *ends], -1))
-        length = look_up(self.lengths, bucket(nodes.end - nodes.start))
-        return span + self.labels(nodes.label) + length
+        [opening] = words.at(nodes.start, words.openings)
+        ends = words.at(nodes.end, words.closings, words.vectors)
+        span = self.labels.added_to(self.span(torch.cat([opening, *ends], -1)), nodes.label)
+        return plus_rows(span, self.lengths, bucket(nodes.end - nodes.start))

@@ -52,7 +52,7 @@ def link(network: AnchoredNetwork, words: Words, paths: Paths) -> list[list[Hypo
     for batch in batches(sizes, _BATCH_SIZES[paths.counts.is_cpu]):
         rows = torch.tensor(batch, device=paths.counts.device)
         linked.update(zip(batch, _link(network, words, paths, rows, sizes[batch[0]]), strict=True))
-    found: list[list[Hypothesis]] = [[] for _ in range(len(words.counts))]
+    found: list[list[Hypothesis]] = [[] for _ in range(len(words.stops))]
     for row, sentence in enumerate(paths.sentences.tolist()):
         found[sentence].append(linked[row])
     return [sorted(hypotheses, key=lambda h: -h.score) for hypotheses in found]

@@ -4,13 +4,15 @@ Each input vector is scaled by its own range, so its result does not depend on t
 a few columns of huge inputs or weights, which would leave the rest few bits. They stay in fp32.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 # Without VNNI, two products are summed in 16 bits, which 2 * 255 * 63 still fits.
 _LARGEST_WEIGHT = 63
 # A float of this size has its rounded value in its lowest bits.
-_ROUNDER = 2.0**23
+_ROUNDER = torch.tensor(2.0**23, device="cpu")
 # oneDNN makes and keeps a routine for each shape.
 _ROW_MULTIPLE = 8
 # A column is huge if its inputs, or its largest weight, are this many times the median.
@@ -62,21 +64,36 @@ class Int8Linear(nn.Module):
         self._bias, self._columns = bias.detach(), columns
         self._sums, self._huge = exact[0], list(zip(huge.tolist(), exact[1:], strict=True))
         packed = torch.ops.onednn.qlinear_prepack(codes.contiguous(), None)
-        weights = packed, steps, torch.zeros(len(steps), dtype=torch.int64)
+        weights = packed, steps / 255, torch.zeros(len(steps), dtype=torch.int64)
         # No scale or offset for the input or the output, no bias, and nothing fused.
         self._arguments: tuple = 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+        self._multiply = torch.ops.onednn.qlinear_pointwise.default
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = (x * self._columns).reshape(-1, x.shape[-1])
-        low = rows.amin(1, True)
-        step = rows.sub_(low).amax(1, True).clamp_(min=1e-20).div_(255)
-        count = len(rows)
+        scaled = x.mul(self._columns).contiguous()
+        low = scaled.amin(-1, True)
+        spread = scaled.sub_(low).amax(-1, True)
+        # A constant vector gets any codes here, and its spread of 0 cancels them below.
+        rounded = torch.add(_ROUNDER, scaled.div_(spread), alpha=255, out=scaled).view(torch.int32)
+        *shape, width = x.shape
+        count = low.numel()
         padded = count + -count % _ROW_MULTIPLE * (count > _ROW_MULTIPLE)
-        codes = torch.empty(padded, rows.shape[1], dtype=torch.uint8)
-        codes[:count] = rows.div_(step).add_(_ROUNDER).view(torch.int32)
-        result = torch.ops.onednn.qlinear_pointwise.default(codes, *self._arguments)[:count]
-        torch.addcmul(self._bias, result, step, out=result).addcmul_(low, self._sums)
+        codes = torch.empty(padded, width, dtype=torch.uint8)
+        codes.as_strided(x.shape, scaled.stride()).copy_(rounded)
+        result = self._multiply(codes, *self._arguments)
+        result.resize_(*shape, result.shape[1])
+        torch.addcmul(self._bias, result, spread, out=result).addcmul_(low, self._sums)
         # A matrix product would round differently for each size of batch.
         for column, weights in self._huge:
-            result.addcmul_(x[..., column].reshape(-1, 1), weights)
-        return result.view(*x.shape[:-1], -1)
+            result.addcmul_(x.narrow(-1, column, 1), weights)
+        return result
+
+
+class Int8Joint:
+    """Stands for a ``Joint``, whose layers have these numbers of outputs."""
+
+    def __init__(self, whole: Int8Linear, sizes: list[int]) -> None:
+        self._whole, self._sizes = whole, sizes
+
+    def __call__(self, x: Tensor) -> Sequence[Tensor]:
+        return self._whole.forward(x).split_with_sizes(self._sizes, -1)

@@ -1,17 +1,25 @@
 """Layers that the encoder and the decoder are built from."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_eds.networks.cache import Cache
+
+# A Python number would be made into a tensor at each use.
+_NEVER = torch.tensor(-torch.inf, device="cpu")
+
 
 class Dropout(nn.Dropout):
     """On a CPU, draw eight decisions from each random number: four times faster than torch's."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if not self.training or not self.p or x.device.type != "cpu":
+        if not self.training or not self.p:
+            return x
+        if not x.is_cpu:
             return super().forward(x)
         threshold = min(round(self.p * 256), 255)
         bits = torch.empty((x.numel() + 7) // 8, dtype=torch.int64).random_(-(2**63), None)
@@ -19,9 +27,19 @@ class Dropout(nn.Dropout):
         return x * kept.to(x.dtype).mul_(256 / (256 - threshold))
 
 
+class Joint:
+    """Linear layers that read the same input, so that int8 can run them as one."""
+
+    def __init__(self, *layers: nn.Linear) -> None:
+        self.layers = layers
+
+    def __call__(self, x: Tensor) -> Sequence[Tensor]:
+        return [layer(x) for layer in self.layers]
+
+
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """[B, Q, parts * D] to *parts* tensors [B, H, Q, D / H]."""
-    return x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+    return x.view(*x.shape[:2], parts, heads, -1).permute(2, 0, 3, 1, 4).unbind()
 
 
 def attend(
@@ -32,13 +50,13 @@ def attend(
         bias = bias.to(query.dtype)
         if query.shape[2] == 1 and query.is_cpu:  # The fused kernel is slow for one query.
             scores = torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5)
-            return (scores.softmax(3) @ value).flatten(1)[:, None]
+            return (scores.softmax(3) @ value).view(query.shape[0], 1, -1)
     mixed = functional.scaled_dot_product_attention(query, key, value, bias, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
 
 
 def hide(scores: Tensor, allowed: Tensor) -> Tensor:
-    return scores.where(allowed, -torch.inf)
+    return scores.where(allowed, _NEVER)
 
 
 _BUCKET_STARTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17, 25, 40)
@@ -47,15 +65,13 @@ BUCKETS = 2 * len(_BUCKET_STARTS) + 1
 
 def bucket(distance: Tensor) -> Tensor:
     """Class any signed distance: exactly when it is short, coarsely when it is long."""
-    far = _BUCKET_STARTS[-1]
-    return _bucket_table(distance.device)[distance.clamp(-far, far) + far]
+    return torch.bucketize(distance, _bucket_ends(distance.device))
 
 
 @cache
-def _bucket_table(device: torch.device) -> Tensor:
-    distances = torch.arange(-_BUCKET_STARTS[-1], _BUCKET_STARTS[-1] + 1)
-    sizes = torch.bucketize(distances.abs(), torch.tensor(_BUCKET_STARTS), right=True)
-    return (distances.sign() * sizes + len(_BUCKET_STARTS)).to(device)
+def _bucket_ends(device: torch.device) -> Tensor:
+    starts = torch.tensor(_BUCKET_STARTS, device=device)
+    return torch.cat([-starts.flip(0), starts - 1])
 
 
 class RelationBias(nn.Module):
@@ -68,61 +84,12 @@ class RelationBias(nn.Module):
         nn.init.zeros_(self.scores.weight)
         nn.init.zeros_(self.scores.bias)
 
-    def forward(self, queries: Tensor, relations: list[Tensor]) -> Tensor:
-        """Return [B, H, Q, K] for queries [B, Q, D] and relations of classes [B, Q, K]."""
-        tables = split_heads(self.scores(queries), len(relations), self.heads)
-        first, *others = (
-            table.gather(3, classes[:, None].expand(*table.shape[:3], -1))
-            for table, classes in zip(tables, relations, strict=True)
-        )
-        return sum(others, first)
-
-
-def extended(buffer: Tensor, length: int, new: Tensor) -> Tensor:
-    """Put *new* after *length* entries of the last axis but one, in a larger buffer if need be."""
-    rows, total = len(new), length + new.shape[-2]
-    if total > buffer.shape[-2]:
-        room = total + max(total // 2, 16)
-        shape = min(len(buffer), 2 * rows), *new.shape[1:-2], room, new.shape[-1]
-        old, buffer = buffer, new.new_empty(shape)
-        buffer[:rows, ..., :length, :] = old[:rows, ..., :length, :]
-    buffer[:rows, ..., length:total, :] = new
-    return buffer
-
-
-class Cache:
-    """Tensors that grow along their second-to-last axis, without a copy at each step."""
-
-    def __init__(self) -> None:
-        self._entries: dict[object, tuple[Tensor, int]] = {}
-        self._rows: int | None = None
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._entries
-
-    def __getitem__(self, key: object) -> Tensor:
-        buffer, length = self._entries[key]
-        return buffer[: self._rows, ..., :length, :]
-
-    def append(self, key: object, new: Tensor) -> Tensor:
-        """Add *new*, and return all that is under *key*."""
-        if key not in self._entries:
-            self._entries[key] = new, new.shape[-2]
-            return new
-        buffer, length = self._entries[key]
-        self._entries[key] = extended(buffer, length, new), length + new.shape[-2]
-        return self[key]
-
-    def move_rows(self, sources: Tensor, targets: Tensor, count: int) -> None:
-        """Copy some rows over others, after which the first *count* are in use."""
-        for key, (buffer, length) in self._entries.items() if len(sources) else ():
-            used = self[key]
-            if count > len(buffer):
-                buffer = buffer.new_empty(count + count // 2, *buffer.shape[1:])
-                buffer[: len(used), ..., :length, :] = used
-                self._entries[key] = buffer, length
-            buffer[..., :length, :].index_copy_(0, targets, used.index_select(0, sources))
-        self._rows = count
+    def choose(self, scores: Tensor, relations: Tensor) -> Tensor:
+        """Return [B, H, Q, K] for the queries' *scores* and classes [B, relations, Q, K]."""
+        rows, count, queries, _ = relations.shape
+        tables = scores.view(rows, queries, count, self.heads, -1).permute(3, 0, 2, 1, 4)
+        chosen = tables.gather(4, relations.expand(self.heads, -1, -1, -1, -1))
+        return chosen.sum(2).transpose(0, 1)
 
 
 class SelfAttention(nn.Module):
@@ -133,14 +100,13 @@ class SelfAttention(nn.Module):
         self.inputs = nn.Linear(width, 3 * width)
         self.bias = RelationBias(width, heads, relations)
         self.output = nn.Linear(width, width)
+        self.joint = Joint(self.inputs, self.bias.scores)
 
-    def forward(
-        self, x: Tensor, relations: list[Tensor], visible: Tensor | None, cache: Cache
-    ) -> Tensor:
-        x = self.norm(x)
-        query, key, value = split_heads(self.inputs(x), 3, self.heads)
+    def forward(self, x: Tensor, relations: Tensor, visible: Tensor | None, cache: Cache) -> Tensor:
+        inputs, scores = self.joint(self.norm(x))
+        query, key, value = split_heads(inputs, 3, self.heads)
         key, value = cache.append((self, "key"), key), cache.append((self, "value"), value)
-        bias = self.bias(x, relations)
+        bias = self.bias.choose(scores, relations)
         bias = bias if visible is None else hide(bias, visible[:, None])
         return self.output(attend(query, key, value, bias))
 
@@ -154,17 +120,19 @@ class CrossAttention(nn.Module):
         self.memory = nn.Linear(width, 2 * width)
         self.bias = RelationBias(width, heads, relations)
         self.output = nn.Linear(width, width)
+        self.joint = Joint(self.query, self.bias.scores)
 
     def forward(
-        self, x: Tensor, words: Tensor, relations: list[Tensor], real: Tensor, cache: Cache
+        self, x: Tensor, words: Tensor, relations: Tensor, real: Tensor, cache: Cache
     ) -> Tensor:
+        """*real* is [B, 1, 1, T]."""
         if (self, "key") not in cache:
             parts = split_heads(self.memory(words), 2, self.heads)
             for name, part in zip(("key", "value"), parts, strict=True):
                 cache.append((self, name), part.contiguous())
-        x = self.norm(x)
-        [query] = split_heads(self.query(x), 1, self.heads)
-        bias = hide(self.bias(x, relations), real[:, None, None])
+        query, scores = self.joint(self.norm(x))
+        [query] = split_heads(query, 1, self.heads)
+        bias = hide(self.bias.choose(scores, relations), real)
         return self.output(attend(query, cache[self, "key"], cache[self, "value"], bias))
 
 

@@ -6,11 +6,12 @@ No EDS node has the same role twice, so each pair of node and role points to one
 import torch
 from torch import Tensor, nn
 
+from fairseq_eds.networks.cache import Cache
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.embeddings import NodeEmbedding
 from fairseq_eds.networks.layers import (
-    Cache,
     Dropout,
+    Joint,
     RelationBias,
     SelfAttention,
     bucket,
@@ -47,6 +48,7 @@ class Linker(nn.Module):
         nn.init.constant_(self.no_edge.bias, 3.0)
         self.top = nn.Linear(width, 1)
         self.bundles = nn.Linear(width, len(vocabulary.bundles))
+        self.joint = Joint(self.edge_queries, self.edge_key, self.edge_bias.scores)
         for name in ("kinds", "wanted"):
             table = torch.tensor(getattr(vocabulary, name), dtype=torch.int64, device="cpu")
             self.register_buffer(name, table, persistent=False)
@@ -55,20 +57,18 @@ class Linker(nn.Module):
         """*states* [B, Q, D] are the decoder's, after each node; *counts* leave out node 0."""
         numbers = torch.arange(states.shape[1], device=states.device)
         real = (numbers <= counts[:, None])[:, None]
-        places = numbers[None], nodes.start, nodes.end
-        relations = [bucket(place[:, None] - place[..., None]) for place in places]
+        places = torch.stack([numbers.expand_as(nodes.end), nodes.start, nodes.end], 1)
+        relations = bucket(places[:, :, None] - places[..., None])
         x = self.dropout(states + self.embedding(words, nodes))
         for attention, forward in zip(self.attention, self.feed_forward, strict=True):
             x = x + self.dropout(attention(x, relations, real, Cache()))
             x = x + self.dropout(forward(x))
         x = self.norm(x)
-        [queries] = split_heads(self.edge_queries(x), 1, self.roles)
-        edges = torch.einsum(
-            "brqd,bkd->brqk", queries * queries.shape[-1] ** -0.5, self.edge_key(x)
-        )
-        edges = hide(
-            edges + self.edge_bias(x, relations), (real & (numbers[:, None] != numbers))[:, None]
-        )
+        queries, keys, scores = self.joint(x)
+        [queries] = split_heads(queries, 1, self.roles)
+        edges = torch.einsum("brqd,bkd->brqk", queries, keys * keys.shape[2] ** -0.5)
+        edges = edges + self.edge_bias.choose(scores, relations)
+        edges = hide(edges, (real & (numbers[:, None] != numbers))[:, None])
         edges = torch.cat([self.no_edge(x).mT[..., None], edges[..., 1:]], -1)
         edges = self._constrain(edges.float(), nodes.label) if len(self.kinds) else edges
         top = hide(self.top(x)[..., 0], real[:, 0])

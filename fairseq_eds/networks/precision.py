@@ -1,6 +1,8 @@
 """Choose the arithmetic for inference, and convert a network's linear layers to it."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import chain
 from typing import TypeVar
 
 import torch
@@ -9,7 +11,8 @@ from torch import Tensor, nn
 from fairseq_eds import PRECISIONS
 from fairseq_eds.errors import Error
 from fairseq_eds.networks.bart import BartEncoder
-from fairseq_eds.networks.int8 import Int8Linear, int8_weights
+from fairseq_eds.networks.int8 import Int8Joint, Int8Linear, int8_weights
+from fairseq_eds.networks.layers import Joint
 from fairseq_eds.networks.machine import HALF_TYPES, has_fast_int8
 from fairseq_eds.text.subwords import BOS, EOS, SPECIALS
 
@@ -37,11 +40,30 @@ def all_int8_weights(network: nn.Module) -> dict[str, Tensor]:
     sizes = _input_sizes(network)
     return {
         f"{name}:{part}": tensor
-        for name, layer in network.named_modules()
-        if isinstance(layer, nn.Linear)
-        and layer.bias is not None
-        and layer.weight.numel() >= _SMALLEST_INT8_LAYER
-        for part, tensor in int8_weights(layer.weight.detach().float(), sizes.get(layer)).items()
+        for name, layers in _int8_layers(network).items()
+        for part, tensor in int8_weights(
+            torch.cat([layer.weight.detach().float() for layer in layers]), sizes.get(layers[0])
+        ).items()
+    }
+
+
+def _int8_layers(network: nn.Module) -> dict[str, Sequence[nn.Linear]]:
+    """Return the layers to convert, by the name of what they are called through."""
+    modules = dict(network.named_modules())
+    groups: dict[str, Sequence[nn.Linear]] = {
+        f"{name}.{attribute}": value.layers
+        for name, module in modules.items()
+        for attribute, value in vars(module).items()
+        if isinstance(value, Joint)
+    }
+    joined = set(chain.from_iterable(groups.values()))
+    for name, layer in modules.items():
+        if isinstance(layer, nn.Linear) and layer.bias is not None and layer not in joined:
+            groups[name] = [layer]
+    return {
+        name: layers
+        for name, layers in groups.items()
+        if sum(layer.weight.numel() for layer in layers) >= _SMALLEST_INT8_LAYER
     }
 
 
@@ -65,14 +87,16 @@ def _input_sizes(network: nn.Module) -> dict[nn.Module, Tensor]:
 def converted(network: Network, precision: str, int8: dict[str, Tensor] | None = None) -> Network:
     """Change the network in place. *int8* is ``all_int8_weights``, if that is at hand."""
     if precision == "int8":
-        layers: dict[str, dict[str, Tensor]] = {}
+        parts: dict[str, dict[str, Tensor]] = {}
         for key, tensor in (int8 or all_int8_weights(network)).items():
             name, _, part = key.partition(":")
-            layers.setdefault(name, {})[part] = tensor
-        for name, parts in layers.items():
+            parts.setdefault(name, {})[part] = tensor
+        for name, layers in _int8_layers(network).items():
+            whole = Int8Linear(torch.cat([layer.bias for layer in layers]), **parts[name])
+            sizes = [layer.out_features for layer in layers]
             parent, _, child = name.rpartition(".")
-            layer = Int8Linear(network.get_parameter(f"{name}.bias"), **parts)
-            network.get_submodule(parent).add_module(child, layer)
+            new = Int8Joint(whole, sizes) if len(layers) > 1 else whole
+            setattr(network.get_submodule(parent), child, new)
     elif precision in HALF_TYPES:
         # Autocast would convert these again at every call.
         for module in network.modules():

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 
 from fairseq_eds.networks.anchored import AnchoredNetwork
-from fairseq_eds.networks.decoder import positions_of
 from fairseq_eds.networks.hypotheses import Hypothesis, Paths, link
 from fairseq_eds.networks.layers import hide
 from fairseq_eds.networks.pool import Pool
@@ -26,19 +25,18 @@ _STEPS_PER_CHECK = 8
 
 
 class _Beam(NamedTuple):
-    """Each is [B, Q], best first. A hypothesis that has stopped keeps its place and its score.
+    """Q hypotheses for each sentence, best first. One that has stopped keeps its place and score.
 
-    *origin* is its rank a step earlier.
+    Their whole numbers stand together, so that one operation reorders them all.
     """
 
-    score: Tensor
-    stopped: Tensor
-    origin: Tensor
-    end: Tensor
-    label: Tensor
-    start: Tensor
-    repeats: Tensor
-    load: Tensor
+    score: Tensor  # [B * Q], like the next
+    goes_on: Tensor
+    fields: Tensor  # [B * Q, _FIELDS]
+
+
+# The latest node, how often it has come, the load, the place a step earlier, and the next node.
+_NODE, _REPEATS, _LOAD, _ORIGIN, _END, _LABEL, _START, _FIELDS = slice(3), *range(3, 10)
 
 
 @torch.inference_mode()
@@ -62,110 +60,102 @@ class _Search:
     def __init__(
         self, network: AnchoredNetwork, words: Words, beam_size: int, n_best: int, sparse: bool
     ) -> None:
-        device = words.counts.device
+        device, count = words.stops.device, len(words.stops)
         self.decoder, self.words, self.size = network.decoder, words, beam_size
         self.max_load = network.vocabulary.max_load
         self.max_repeats = torch.tensor(network.vocabulary.repeats, device=device)
-        self.pool = Pool(len(words.counts), beam_size, device, sparse)
-        self.ranks = torch.arange(beam_size, device=device).expand(len(words.counts), -1)
-        self.margins = torch.where(self.ranks[0] < n_best, torch.inf, _MARGIN)
-        self.as_it_is = hide(self.ranks[0].float(), self.ranks[0] == 0)
+        self.pool = Pool(count, beam_size, device, sparse)
+        ranks = torch.arange(beam_size, device=device)
+        self.places = torch.arange(count * beam_size, device=device)
+        self.sentences, self.firsts = self.places // beam_size, self.pool.places[:, None]
+        self.stops = words.stops.flatten()[self.sentences]
+        self.margins = torch.where(ranks < n_best, torch.inf, _MARGIN)
+        self.as_it_is = hide(ranks.float(), ranks == 0).expand(len(self.places), -1)
 
     def run(self) -> Paths:
-        zeros, unused = torch.zeros_like(self.ranks), self.ranks > 0
-        beams = [_Beam(hide(zeros.float(), ~unused), unused, *[zeros] * 6)]
+        score = self.as_it_is[0].repeat(len(self.firsts))
+        beams = [_Beam(score, score == 0, self.places.new_zeros(len(score), _FIELDS))]
         states: list[Tensor] = []
         rows = []
         while len(self.pool.places):
             beam, number = beams[-1], len(states)
-            if not self.pool.sparse and number % _STEPS_PER_CHECK == 0 and beam.stopped.all():
+            if not self.pool.sparse and number % _STEPS_PER_CHECK == 0 and not beam.goes_on.any():
                 break
-            words, prefixes = self._read(beam, number)
-            states.append(prefixes.state[:, 0])
-            rows.append(self.pool.rows(self.ranks).view_as(zeros))
-            beams.append(self._advance(beam, words, prefixes))
-            self.pool.follow(~beams[-1].stopped, beams[-1].origin)
-        return _trace(beams, states, rows)
+            words, prefixes, has_room = self._read(beam, number)
+            states.append(prefixes.state)
+            rows.append(self.pool.rows)
+            beams.append(beam := self._advance(beam, words, prefixes, has_room))
+            self.pool.follow(beam.goes_on, beam.fields[:, _ORIGIN])
+        return _trace(beams, states, rows, self.sentences)
 
-    def _read(self, beam: _Beam, number: int) -> tuple[Words, Prefixes]:
+    def _read(self, beam: _Beam, number: int) -> tuple[Words, Prefixes, Tensor]:
         """Give the decoder each hypothesis's latest node."""
-        places = self.pool.places
-        end, label, start, repeats = (
-            x.flatten()[places, None] for x in (beam.end, beam.label, beam.start, beam.repeats)
-        )
-        words, numbers = self.words.rows(places // self.size), torch.full_like(end, number)
+        words, (end, label, start, repeats, load, *_) = self._select(beam, self.pool.places)
+        numbers = torch.full_like(end, number)
         prefixes = self.decoder(words, Nodes(end, label, start), numbers, None, self.pool.cache)
-        return words, prefixes._replace(lowest_label=label + (repeats >= self.max_repeats[label]))
+        lowest = label + (repeats >= self.max_repeats.take(label))
+        return words, prefixes._replace(lowest_label=lowest), load < self.max_load
 
-    def _advance(self, beam: _Beam, words: Words, prefixes: Prefixes) -> _Beam:
+    def _select(self, beam: _Beam, places: Tensor) -> tuple[Words, tuple[Tensor, ...]]:
+        fields = beam.fields.index_select(0, places).unsqueeze(2).unbind(1)
+        return self.words.rows(self.sentences.take(places)), fields
+
+    def _advance(self, beam: _Beam, words: Words, prefixes: Prefixes, has_room: Tensor) -> _Beam:
         """Give each hypothesis one more node, or stop it."""
-        decoder, pool = self.decoder, self.pool
-        has_room = (beam.load < self.max_load).flatten()[pool.places, None, None]
-        may_end = has_room | (positions_of(words) > prefixes.end[..., None])
-        logits = hide(decoder.end(words, prefixes), may_end)
-        score, origin, end = self._cut(beam.score, beam.stopped, pool.places, logits)
-        stopped = (
-            beam.stopped.gather(1, origin) | (end > self.words.counts[:, None]) | score.isinf()
-        )
+        may_end = words.positions >= (prefixes.end + ~has_room).unsqueeze(2)
+        logits = hide(self.decoder.end(words, prefixes), may_end)
+        beam = self._cut(beam, self.pool.places, logits, _END)
+        beam.goes_on.logical_and_(beam.fields[:, _END] < self.stops)
+        for field, head in ((_LABEL, self.decoder.label), (_START, self.decoder.start)):
+            if len(places := self.pool.working(beam.goes_on)):
+                words, fields = self._select(beam, places)
+                own = prefixes.rows(self.pool.rows.take(fields[_ORIGIN].flatten()))
+                beam = self._cut(beam, places, head(words, own, *fields[_END:field]), field)
 
-        def inputs(*choices: Tensor) -> tuple[Words, Prefixes, *tuple[Tensor, ...]]:
-            chosen = (choice.flatten()[places, None] for choice in choices)
-            own = prefixes.rows(pool.rows(origin)[places])
-            return self.words.rows(places // self.size), own, *chosen
+        old, new = beam.fields[:, _NODE], beam.fields[:, _END:].mul_(beam.goes_on.unsqueeze(1))
+        old_end, _, _, repeats, load, _, end, _, _ = beam.fields.unbind(1)
+        repeats.mul_((new == old).all(1)).add_(1)
+        load.sub_(end - old_end, alpha=NODES_PER_TOKEN).clamp_(min=0).add_(1)
+        old.copy_(new)
+        return beam
 
-        label = start = end
-        if len(places := pool.working(~stopped)):
-            score, parent, label = self._cut(score, stopped, places, decoder.label(*inputs(end)))
-            origin, end, stopped = (x.gather(1, parent) for x in (origin, end, stopped))
-            stopped = stopped | score.isinf()
-        if len(places := pool.working(~stopped)):
-            logits = decoder.start(*inputs(end, label))
-            score, parent, start = self._cut(score, stopped, places, logits)
-            origin, end, label, stopped = (
-                x.gather(1, parent) for x in (origin, end, label, stopped)
-            )
-            stopped = stopped | score.isinf()
-
-        end, label, start = (x * ~stopped for x in (end, label, start))
-        old_end, old_label, old_start, repeats, load = (x.gather(1, origin) for x in beam[3:])
-        repeats = repeats * ((end == old_end) & (label == old_label) & (start == old_start)) + 1
-        load = (load - NODES_PER_TOKEN * (end - old_end)).clamp(min=0) + 1
-        return _Beam(score, stopped, origin, end, label, start, repeats, load)
-
-    def _cut(
-        self, score: Tensor, stopped: Tensor, places: Tensor, logits: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the scores, parents and choices of the best continuations.
+    def _cut(self, beam: _Beam, places: Tensor, logits: Tensor, field: int) -> _Beam:
+        """Keep the best continuations, with their choices in *field*.
 
         *logits* [N, 1, choices] are those of the hypotheses at *places*.
         """
         width = min(self.size, logits.shape[2])
-        best, found = logits[:, 0].log_softmax(1).topk(width)
-        gains = best.new_zeros(score.numel(), width).index_put_((places,), best)
-        gains = torch.where(stopped.view(-1, 1), self.as_it_is[:width], gains)
-        choices = found.new_zeros(gains.shape).index_put_((places,), found)
-        totals = (score.view(-1, 1) + gains).nan_to_num(-torch.inf, neginf=-torch.inf)
-        score, index = totals.view(len(score), -1).topk(self.size)
-        score = hide(score, score >= score[:, :1] - self.margins)
-        return score, index // width, choices.view(len(score), -1).gather(1, index)
+        best, found = logits.squeeze(1).log_softmax(1).topk(width)
+        as_it_is = self.as_it_is[:, :width]
+        gains = as_it_is.index_copy(0, places, best).where(beam.goes_on.unsqueeze(1), as_it_is)
+        choices = found.new_zeros(gains.shape).index_copy_(0, places, found)
+        totals = gains.add_(beam.score.unsqueeze(1)).nan_to_num_(-torch.inf, neginf=-torch.inf)
+        score, index = totals.reshape(-1, self.size * width).topk(self.size)
+        score = hide(score, score >= score[:, :1] - self.margins).view(-1)
+        index = index.add_(self.firsts, alpha=width).view(-1)
+        parents = index // width
+        fields = beam.fields.index_select(0, parents)
+        fields[:, field] = choices.take(index)
+        if field == _END:
+            fields[:, _ORIGIN] = parents
+        return _Beam(score, beam.goes_on.take(parents) & ~score.isneginf(), fields)
 
 
-def _trace(beams: list[_Beam], states: list[Tensor], rows: list[Tensor]) -> Paths:
+def _trace(
+    beams: list[_Beam], states: list[Tensor], rows: list[Tensor], sentences: Tensor
+) -> Paths:
     """Follow each hypothesis that is left back to its beginning."""
-    sentence, rank = beams[-1].score.isfinite().nonzero().unbind(1)
-    scores, ranks = beams[-1].score[sentence, rank], []
-    for beam in reversed(beams[1:]):
-        ranks.append(rank := beam.origin[sentence, rank])
-    steps = torch.arange(len(ranks), device=rank.device)
-    path = steps, sentence[:, None], torch.stack(ranks[::-1], 1)
-    taken = _Beam(*(torch.stack(field)[path] for field in zip(*beams, strict=True)))
-    firsts = torch.tensor([0, *map(len, states[:-1])], device=rank.device).cumsum(0)
+    last = place = beams[-1].score.isfinite().nonzero()[:, 0]
+    places = [place := beam.fields[place, _ORIGIN] for beam in reversed(beams[1:])]
+    path = torch.arange(len(places), device=last.device), torch.stack(places[::-1], 1)
+    taken = _Beam(*(torch.stack(part)[path] for part in zip(*beams, strict=True)))
+    firsts = torch.tensor([0, *map(len, states[:-1])], device=last.device).cumsum(0)
     return Paths(
-        sentence,
-        scores,
-        (~taken.stopped).sum(1) - 1,
-        Nodes(taken.end, taken.label, taken.start),
+        sentences[last],
+        beams[-1].score[last],
+        taken.goes_on.sum(1) - 1,
+        Nodes(*taken.fields[..., _NODE].unbind(2)),
         taken.score.diff(dim=1, prepend=taken.score[:, :1]),
-        torch.cat(states),
+        torch.cat(states)[:, 0],
         firsts + torch.stack(rows)[path],
     )

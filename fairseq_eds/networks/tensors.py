@@ -50,22 +50,23 @@ class Words(NamedTuple):
     openings: Tensor
     closings: Tensor
     licensed: Tensor
-    counts: Tensor  # [B]
+    positions: Tensor  # [T]
+    stops: Tensor  # [B, 1, 1]: the position after the last token
+    offsets: Tensor  # [B, 1]: where each row's sentence begins in a flattened table
     sentences: Tensor | None = None
 
     def rows(self, sentences: Tensor) -> "Words":
-        return self._replace(counts=self.counts[sentences], sentences=sentences)
+        stops, offsets = (x.index_select(0, sentences) for x in (self.stops, self.offsets))
+        return Words(*self[:5], stops, offsets, sentences)
 
     def whole(self, table: Tensor) -> Tensor:
         """Return one of the tables as [B, T, ...]."""
         return table if self.sentences is None else table.index_select(0, self.sentences)
 
-    def at(self, table: Tensor, positions: Tensor) -> Tensor:
-        """Return [B, Q, ...] from one of the tables, for *positions* [B, Q]."""
-        rows = self.sentences
-        rows = torch.arange(len(table), device=table.device) if rows is None else rows
-        index = positions.add(rows[:, None], alpha=table.shape[1])
-        return table.flatten(0, 1).index_select(0, index.flatten()).unflatten(0, index.shape)
+    def at(self, positions: Tensor, *tables: Tensor) -> list[Tensor]:
+        """Return [B, Q, ...] from some of the tables, for *positions* [B, Q]."""
+        index = positions + self.offsets
+        return [torch.embedding(table.flatten(0, 1), index) for table in tables]
 
 
 class Prefixes(NamedTuple):
@@ -75,7 +76,7 @@ class Prefixes(NamedTuple):
     end: Tensor  # [B, Q]
     start: Tensor  # [B, Q]
     lowest_label: Tensor  # [B, Q]: the first label that may come next on the very same span
-    nodes: Tensor  # [B, K, 4]: the end, label, start and number of each node so far
+    nodes: Tensor  # [B, 3, K, 1]: the end, number and start of each node so far
     keys: Tensor  # [B, K, D / 2]: for pointing to those nodes
     visible: Tensor | None  # [B, Q, K]: which of them belong to the prefix, unless all do
 
