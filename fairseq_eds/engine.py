@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from fairseq_eds.confidence import Shares, beam_shares, confidences
+from fairseq_eds.confidence import edge_confidences, node_confidences
 from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.anchored import AnchoredNetwork
@@ -58,8 +58,7 @@ class AnchoredEngine:
         return results
 
     def _analyses(self, hypotheses: list[Hypothesis], sentence: Sentence, n: int) -> list[Analysis]:
-        shares = beam_shares(hypotheses)
-        return [_unfold(h, shares, sentence, self._featurizer) for h in hypotheses[:n]]
+        return [_unfold(h, sentence, self._featurizer) for h in hypotheses[:n]]
 
 
 def steps_of(hypothesis: Hypothesis, vocabulary: Vocabulary) -> list[Step]:
@@ -76,18 +75,18 @@ def steps_of(hypothesis: Hypothesis, vocabulary: Vocabulary) -> list[Step]:
     ]
 
 
-def _unfold(
-    hypothesis: Hypothesis, shares: Shares, sentence: Sentence, featurizer: Featurizer
-) -> Analysis:
+def _unfold(hypothesis: Hypothesis, sentence: Sentence, featurizer: Featurizer) -> Analysis:
     steps = steps_of(hypothesis, featurizer.resources.vocabulary)
     repaired = repair_steps(steps, len(sentence.tokens))
     graph = to_graph(repaired, sentence.text, sentence.tokens, featurizer.resources.lexicon)
     graph.score = hypothesis.score
-    of_nodes, of_edges = confidences(hypothesis, shares)
+    of_nodes = node_confidences(hypothesis)
     for node, confidence in zip(graph.nodes, of_nodes, strict=True):
         node.confidence = confidence
     graph.edges = [
         replace(edge, confidence=confidence)
-        for edge, confidence in zip(graph.edges, of_edges, strict=True)
+        for edge, confidence in zip(
+            graph.edges, edge_confidences(hypothesis, of_nodes), strict=True
+        )
     ]
     return Analysis(graph, steps, hypothesis.node_scores)

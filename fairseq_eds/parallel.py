@@ -103,7 +103,7 @@ def ordered_map(
     if len(head) <= chunk_size:
         yield from map(function, chain(head, iterator))
         return
-    with ProcessPoolExecutor(workers, initializer=_follow_parent) as pool:
+    with ProcessPoolExecutor(workers, initializer=follow_parent) as pool:
         pending: deque[Future[list[R]]] = deque()
         for chunk in chunks(chain(head, iterator), chunk_size):
             pending.append(pool.submit(_map_chunk, function, chunk))
@@ -117,7 +117,7 @@ def _map_chunk(function: Callable[[T], R], chunk: list[T]) -> list[R]:
     return [function(item) for item in chunk]
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave interrupts to the parent, and end when it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -69,13 +69,16 @@ class Parser:
         return graphs
 
     def parse_windows(
-        self, windows: Iterable[list[str]], n: int = 1, beam: int | None = None
+        self, windows: Iterable[list[str]], n: int = 1, beam: int | None = None, halve: bool = True
     ) -> Iterator[list[Graph]]:
-        """Yield each sentence's graphs. Those of a short window come before the next is read."""
+        """Yield each sentence's graphs. Those of a short window come before the next is read.
+
+        A caller that shares out the work itself need not have us *halve* each window for two cores.
+        """
         beam = DEFAULT_BEAM if beam is None else beam
         if not (1 <= beam <= MAX_BEAM and 1 <= n <= MAX_BEAM):
             raise Error(f"the beam and the number of graphs must be between 1 and {MAX_BEAM}")
-        for analyses in analyse_windows(self._engine, self.device, windows, beam, n):
+        for analyses in analyse_windows(self._engine, self.device, windows, beam, n, halve):
             yield [analysis.graph for analysis in analyses]
 
     def _alternatives(

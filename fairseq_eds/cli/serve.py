@@ -1,12 +1,11 @@
 """Serve a page, a JSON API and DELPH-IN's ErgApi."""
 
 import argparse
+from contextlib import closing
 from importlib.util import find_spec
 
 from fairseq_eds.cli.common import add_runtime, natural, report
 from fairseq_eds.errors import Error
-from fairseq_eds.parallel import cores
-from fairseq_eds.startup import load_as_main
 from fairseq_eds.storage.paths import shipped_models
 
 EXAMPLE = "fairseq-eds serve --port 8000"
@@ -33,10 +32,10 @@ def run(args: argparse.Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise Error("serve needs its extra: in a clone, pip install '.[serve]'")
     from fairseq_eds.server.running import listen, model_names, serve
+    from fairseq_eds.server.workers import Runtime, Workers
 
     names = model_names(args.model or sorted(shipped_models(), reverse=True))
-    with listen(args.host, args.port) as listener:
-        options = args.device, args.bart, args.precision, cores()
-        parsers = {name: load_as_main(model, *options) for name, model in names.items()}
-        serve(parsers, listener, lambda address: report(f"serving at {address}"))
+    runtime = Runtime(args.device, args.bart, args.precision)
+    with listen(args.host, args.port) as listener, closing(Workers(names, runtime)) as workers:
+        serve(workers, listener, lambda address: report(f"serving at {address}"))
     return 0

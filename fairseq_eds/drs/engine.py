@@ -13,7 +13,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from fairseq_eds.confidence import Shares, beam_shares, confidences
+from fairseq_eds.confidence import node_confidences
 from fairseq_eds.drs.checking import faults
 from fairseq_eds.drs.choices import Place
 from fairseq_eds.drs.clauses import to_graph
@@ -40,23 +40,22 @@ class DrsEngine(AnchoredEngine):
     _featurizer: DrsFeaturizer
 
     def _analyses(self, hypotheses: list[Hypothesis], sentence: Sentence, n: int) -> list[Analysis]:
-        shares = beam_shares(hypotheses)
         best: list[Analysis] = []
         for hypothesis in hypotheses:
             # Meeting the rules only lowers a score.
             last = best[n - 1].graph if len(best) >= n else None
             if last and last.nodes and hypothesis.score <= (last.score or 0.0):
                 break
-            best.append(self._well_formed(hypothesis, shares, sentence))
+            best.append(self._well_formed(hypothesis, sentence))
             best.sort(key=lambda analysis: (not analysis.graph.nodes, -(analysis.graph.score or 0)))
         return best[:n]
 
-    def _well_formed(self, hypothesis: Hypothesis, shares: Shares, sentence: Sentence) -> Analysis:
+    def _well_formed(self, hypothesis: Hypothesis, sentence: Sentence) -> Analysis:
         resources, tokens = self._featurizer.resources, sentence.tokens
         release = resources.release or ""
         steps, value_scores = self._with_values(hypothesis, sentence)
         scores = zip(
-            confidences(hypothesis, shares)[0], hypothesis.edge_scores, value_scores, strict=True
+            node_confidences(hypothesis), hypothesis.edge_scores, value_scores, strict=True
         )
         sure = [node * math.exp(sum(edges) + value) for node, edges, value in scores]
         clauses, mended = repair(clauses_of(steps, tokens, sure), release)

@@ -104,7 +104,7 @@ class BartEncoder(nn.Module):
         self.pieces = nn.Parameter(torch.empty(shape.vocab_size, shape.d_model), False)
         self.positions = nn.Parameter(torch.empty(positions, shape.d_model), False)
         self.layernorm_embedding = nn.LayerNorm(shape.d_model)
-        sizes = pruned or [None] * shape.encoder_layers
+        sizes: Sequence[LayerSize | None] = pruned or [None] * shape.encoder_layers
         self.layers = nn.ModuleList(BartLayer(shape, dropout, pruned=size) for size in sizes)
         self.dropout = Dropout(dropout)
 

@@ -18,8 +18,9 @@ from fairseq_eds.networks.pool import Pool
 from fairseq_eds.networks.tensors import Nodes, Prefixes, Source, Words
 from fairseq_eds.vocabulary import NODES_PER_TOKEN
 
-# In log-probability. Most sentences have many hypotheses further behind, which seldom catch up.
-_MARGIN = 1.2
+# How far behind the best a hypothesis may be, in log-probability. What it has not made up a few
+# nodes after it fell behind it seldom does, and it would repeat the best one's work to the end.
+_MARGIN, _NARROWING = 1.5, 0.2
 # A GPU waits for the host only this seldom, to learn whether all hypotheses have stopped.
 _STEPS_PER_CHECK = 8
 
@@ -35,8 +36,9 @@ class _Beam(NamedTuple):
     fields: Tensor  # [B * Q, _FIELDS]
 
 
-# The latest node, how often it has come, the load, the place a step earlier, and the next node.
-_NODE, _REPEATS, _LOAD, _ORIGIN, _END, _LABEL, _START, _FIELDS = slice(3), *range(3, 10)
+# The latest node, how often it has come, the load, the steps spent behind the best, the place a
+# step earlier, and the next node.
+_NODE, _REPEATS, _LOAD, _BEHIND, _ORIGIN, _END, _LABEL, _START, _FIELDS = slice(3), *range(3, 11)
 
 
 @torch.inference_mode()
@@ -69,7 +71,8 @@ class _Search:
         self.places = torch.arange(count * beam_size, device=device)
         self.sentences, self.firsts = self.places // beam_size, self.pool.places[:, None]
         self.stops = words.stops.flatten()[self.sentences]
-        self.margins = torch.where(ranks < n_best, torch.inf, _MARGIN)
+        self.is_behind = (ranks > 0).repeat(count)
+        self.least_margins = torch.where(ranks < n_best, torch.inf, 0.0)
         self.as_it_is = hide(ranks.float(), ranks == 0).expand(len(self.places), -1)
 
     def run(self) -> Paths:
@@ -113,9 +116,10 @@ class _Search:
                 beam = self._cut(beam, places, head(words, own, *fields[_END:field]), field)
 
         old, new = beam.fields[:, _NODE], beam.fields[:, _END:].mul_(beam.goes_on.unsqueeze(1))
-        old_end, _, _, repeats, load, _, end, _, _ = beam.fields.unbind(1)
+        old_end, _, _, repeats, load, behind, _, end, _, _ = beam.fields.unbind(1)
         repeats.mul_((new == old).all(1)).add_(1)
         load.sub_(end - old_end, alpha=NODES_PER_TOKEN).clamp_(min=0).add_(1)
+        behind.add_(beam.goes_on).mul_(self.is_behind)
         old.copy_(new)
         return beam
 
@@ -131,10 +135,11 @@ class _Search:
         choices = found.new_zeros(gains.shape).index_copy_(0, places, found)
         totals = gains.add_(beam.score.unsqueeze(1)).nan_to_num_(-torch.inf, neginf=-torch.inf)
         score, index = totals.reshape(-1, self.size * width).topk(self.size)
-        score = hide(score, score >= score[:, :1] - self.margins).view(-1)
         index = index.add_(self.firsts, alpha=width).view(-1)
         parents = index // width
         fields = beam.fields.index_select(0, parents)
+        margins = _MARGIN - _NARROWING * fields[:, _BEHIND].view_as(score)
+        score = hide(score, score >= score[:, :1] - margins.maximum(self.least_margins)).view(-1)
         fields[:, field] = choices.take(index)
         if field == _END:
             fields[:, _ORIGIN] = parents

@@ -1,9 +1,8 @@
 """The routes."""
 
 import time
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
@@ -20,10 +19,8 @@ from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.server.batcher import Batcher, BusyError
 from fairseq_eds.server.guard import Guard
 from fairseq_eds.server.schemas import Model, ParseRequest, ParseResponse, Problem, Result
+from fairseq_eds.server.workers import Workers
 from fairseq_eds.text.tokens import MAX_CHARACTERS
-
-if TYPE_CHECKING:
-    from fairseq_eds.parser import Parser
 
 MAX_RESULTS = 10
 SVG = "svg"
@@ -35,17 +32,17 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(parsers: Mapping[str, "Parser"], local_only: bool = True) -> FastAPI:
+def create_app(workers: Workers, local_only: bool = True) -> FastAPI:
     # FastAPI's own pages for the description would load scripts from other hosts.
     app = FastAPI(title="fairseq-eds", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, local_only=local_only)
     app.add_exception_handler(RequestValidationError, _refuse)
     app.add_exception_handler(Error, _refuse)
     app.mount("/static", StaticFiles(directory=_STATIC))
-    batcher = Batcher(lambda name, sentences, n: parsers[name].n_best(sentences, n))
+    batcher = Batcher(workers.parse)
     models = {
-        name: Model(name=name, framework=p.framework, formats=[*FORMATS[p.framework], SVG])
-        for name, p in parsers.items()
+        name: Model(name=name, framework=framework, formats=[*FORMATS[framework], SVG])
+        for name, framework in workers.frameworks.items()
     }
 
     @app.get("/", include_in_schema=False)

@@ -3,17 +3,14 @@
 import ipaddress
 import os
 import socket
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import uvicorn
 
 from fairseq_eds.errors import Error
 from fairseq_eds.server.app import create_app
-
-if TYPE_CHECKING:
-    from fairseq_eds.parser import Parser
+from fairseq_eds.server.workers import Workers
 
 _MAX_CONNECTIONS = 1000
 
@@ -37,11 +34,9 @@ def listen(host: str, port: int) -> socket.socket:
         raise Error(f"cannot listen on {host}, port {port}: {cause}") from None
 
 
-def serve(
-    parsers: Mapping[str, "Parser"], listener: socket.socket, announce: Callable[[str], None]
-) -> None:
+def serve(workers: Workers, listener: socket.socket, announce: Callable[[str], None]) -> None:
     host, port, *_ = listener.getsockname()
-    app = create_app(parsers, local_only=ipaddress.ip_address(host).is_loopback)
+    app = create_app(workers, local_only=ipaddress.ip_address(host).is_loopback)
     # An access log would hold the sentences of ErgApi's requests.
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, limit_concurrency=_MAX_CONNECTIONS

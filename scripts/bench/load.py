@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
+import psutil
 from measuring import Speed
 
 CLIENTS = 32
@@ -46,8 +47,7 @@ def under_load(text: Path, seconds: float, size: int) -> Speed:
                 clients = [pool.submit(client) for _ in range(CLIENTS)]
                 for _ in range(4):
                     time.sleep(seconds / 4)
-                    status = Path(f"/proc/{server.pid}/status").read_text()
-                    sizes.append(int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) // 1024)
+                    sizes.append(_megabytes(server.pid))
                 for finished in clients:
                     finished.result()
             rate = next(numbers) * size / (time.perf_counter() - began)
@@ -55,3 +55,9 @@ def under_load(text: Path, seconds: float, size: int) -> Speed:
             server.terminate()
     print(f"<!-- the server's memory after each quarter, in MB: {sizes} -->")
     return Speed(rate, max(sizes))
+
+
+def _megabytes(pid: int) -> int:
+    """A page that several of the server's processes share counts once."""
+    server = psutil.Process(pid)
+    return sum(p.memory_full_info().pss for p in [server, *server.children(True)]) >> 20
