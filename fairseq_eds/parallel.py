@@ -1,17 +1,15 @@
 """Spread work over the cores that this process was given."""
 
-import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from queue import Empty, Queue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +17,9 @@ R = TypeVar("R")
 # The more has come in one go, the longer a pause must be to count as silence.
 _PATIENCE_PER_ITEM, _MOST_PATIENCE = 0.02, 1.0
 _THREAD_VARIABLES = ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS")
+
+# In a worker, the list whose positions it is sent.
+_shared: list[Any] = []
 
 
 def cores() -> int:
@@ -103,9 +104,16 @@ def ordered_map(
     if len(head) <= chunk_size:
         yield from map(function, chain(head, iterator))
         return
-    with ProcessPoolExecutor(workers, initializer=follow_parent) as pool:
+    import multiprocessing  # These two are slow to import.
+    from concurrent.futures import Future, ProcessPoolExecutor
+
+    # A forked worker has the list already, and to send an item can take as long as to use it.
+    forks = multiprocessing.get_start_method() == "fork"
+    shared = items if forks and isinstance(items, list) else []
+    sent: Iterable[Any] = range(len(shared)) if shared else chain(head, iterator)
+    with ProcessPoolExecutor(workers, initializer=_begin, initargs=(shared,)) as pool:
         pending: deque[Future[list[R]]] = deque()
-        for chunk in chunks(chain(head, iterator), chunk_size):
+        for chunk in chunks(sent, chunk_size):
             pending.append(pool.submit(_map_chunk, function, chunk))
             if len(pending) > 3 * workers:
                 yield from pending.popleft().result()
@@ -113,12 +121,20 @@ def ordered_map(
             yield from pending.popleft().result()
 
 
-def _map_chunk(function: Callable[[T], R], chunk: list[T]) -> list[R]:
-    return [function(item) for item in chunk]
+def _begin(shared: list[Any]) -> None:
+    global _shared
+    _shared = shared
+    follow_parent()
+
+
+def _map_chunk(function: Callable[[Any], R], chunk: list[Any]) -> list[R]:
+    return [function(_shared[item] if _shared else item) for item in chunk]
 
 
 def follow_parent() -> None:
     """Leave interrupts to the parent, and end when it ends."""
+    import multiprocessing
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

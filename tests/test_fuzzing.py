@@ -13,7 +13,7 @@ from fairseq_eds.drs import sbn
 from fairseq_eds.formats import FORMATS
 from fairseq_eds.formats.streams import as_file
 from fairseq_eds.lexicon.grammar import read_grammar
-from fairseq_eds.metrics import matcher
+from fairseq_eds.metrics import programming
 from fairseq_eds.metrics.scores import score
 from fairseq_eds.sequences.glove import read_vectors
 from fairseq_eds.validity import problems, repaired
@@ -116,7 +116,7 @@ def alike(chance, size, degree=3):
     [(40, r"between \d+ and \d+"), (300, "between"), (4000, "could agree"), (6000, "5,000 nodes")],
 )
 def test_a_hostile_pair_is_named_with_its_bounds_or_refused(monkeypatch, size, cause):
-    monkeypatch.setattr(matcher, "SECONDS_PER_PAIR", 0.5)
+    monkeypatch.setattr(programming, "SECONDS_PER_PAIR", 0.5)
     chance = random.Random(size)
     with pytest.raises(Error, match=f"item hard: .*{cause}"):
         score([(alike(chance, size), alike(chance, size))], "smatch")

@@ -1,6 +1,7 @@
 """The ``fairseq-eds`` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -21,7 +22,10 @@ COMMANDS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    args = build_parser([name for name in arguments[:1] if name in COMMANDS]).parse_args(arguments)
+    # Graphs are many small objects without cycles, which the collector would walk again and again.
+    gc.set_threshold(100_000)
     if "numpy" not in sys.modules:  # It would start a thread for each of the machine's cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", str(cores()))
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -43,13 +47,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, previous)
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(only: Sequence[str] = ()) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fairseq-eds", description="Parse English into semantic graphs with BART."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name in only or COMMANDS:
         module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(
             name,

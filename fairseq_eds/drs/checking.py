@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from fairseq_eds.drs.clauses import REF, Clause, is_constant, variable_kinds
+from fairseq_eds.drs.clauses import REF, Clause, is_constant, remembered
 from fairseq_eds.drs.signature import (
     BOX,
     CONCEPT_SLOTS,
@@ -30,6 +30,7 @@ LOOP, MAIN_BOX, UNCONNECTED = "loop", "no main box", "unconnected boxes"
 
 _TERM = re.compile(r'"[^"]+"|[^"]+')
 _LEMMA = re.compile(r"[.']|[^\W_]")
+_OF_SEGMENTS = {"DRS", *(name for name, slots in operators(FIRST).items() if slots == "bbb")}
 _WANTED = {BOX: "box", REFERENT: "referent", CONSTANT: "constant"}
 
 
@@ -47,20 +48,24 @@ class Fault(NamedTuple):
 
 def faults(clauses: Sequence[Clause], release: str) -> list[Fault]:
     """Return the faults of the first kind that has any. A later rule needs the earlier ones."""
-    return (
-        [fault for clause in clauses if (fault := clause_fault(clause, release))]
-        or list(_clashes(clauses, release))
-        or binding_faults(clauses, release)
-        or structure_faults(clauses, release)
-    )
+    flaws = [_flaw(clause.operator, clause.terms, release) for clause in clauses]
+    if any(flaws):
+        return [Fault(*flaw, clause) for flaw, clause in zip(flaws, clauses, strict=True) if flaw]
+    used = {use for clause in clauses for use in uses(clause.operator, clause.terms, release)}
+    if len(used) > len(dict(used)):
+        return list(_clashes(clauses, release))
+    known = {clause.terms[1] for clause in clauses if clause.operator == REF}
+    if any(kind == REFERENT and term not in known for term, kind in used):
+        return binding_faults(clauses, release)
+    return list(_segments(clauses, release)) or structure_faults(clauses, release)
 
 
 def likeliest_release(drss: Iterable[Sequence[Clause]]) -> str:
     """Return the earliest release in which the fewest clauses are wrong."""
+    distinct = {(clause.operator, clause.terms): clause for clauses in drss for clause in clauses}
     shapes = {
         (clause.operator, *map(is_constant, clause.terms)): clause
-        for clauses in drss
-        for clause in clauses
+        for clause in distinct.values()
         if not clause.is_concept
     }
     return min(RELEASES, key=lambda r: sum(bool(clause_fault(c, r)) for c in shapes.values()))
@@ -73,29 +78,33 @@ def slots_of(clause: Clause, release: str) -> str | None:
 
 
 def clause_fault(clause: Clause, release: str) -> Fault | None:
-    if (slots := slots_of(clause, release)) is None:
-        return Fault(
-            UNKNOWN, f"release {release} has no {clause.operator or 'such clause'}", clause
-        )
-    if len(slots) != len(clause.terms):
-        return Fault(ARITY, f"{clause.operator} takes {len(slots) - 1}", clause)
-    for term, slot in zip(clause.terms, slots, strict=True):
+    flaw = _flaw(clause.operator, clause.terms, release)
+    return Fault(*flaw, clause) if flaw else None
+
+
+@remembered
+def _flaw(operator: str, terms: tuple[str, ...], release: str) -> tuple[str, str] | None:
+    if (slots := slots_of(Clause(operator, terms), release)) is None:
+        return UNKNOWN, f"release {release} has no {operator or 'such clause'}"
+    if len(slots) != len(terms):
+        return ARITY, f"{operator} takes {len(slots) - 1}"
+    for term, slot in zip(terms, slots, strict=True):
         if not _TERM.fullmatch(term):
-            return Fault(ARGUMENT, f"{term} has its quotes wrong", clause)
+            return ARGUMENT, f"{term} has its quotes wrong"
         if slot != TERM and is_constant(term) != (slot == CONSTANT):
-            return Fault(ARGUMENT, f"{term} is no {_WANTED[slot]}", clause)
+            return ARGUMENT, f"{term} is no {_WANTED[slot]}"
     return None
 
 
-def uses(clause: Clause, release: str) -> Iterator[tuple[str, str]]:
-    """Yield each variable of a clause without a fault, and whether it is a box or a referent."""
-    for term, slot in zip(clause.terms, slots_of(clause, release) or "", strict=True):
-        if not is_constant(term):
-            yield term, BOX if slot == BOX else REFERENT
+@remembered
+def uses(operator: str, terms: tuple[str, ...], release: str) -> list[tuple[str, str]]:
+    """Return each variable of a clause without a fault, and whether it is a box or a referent."""
+    pairs = zip(terms, slots_of(Clause(operator, terms), release) or "", strict=True)
+    return [(t, BOX if slot == BOX else REFERENT) for t, slot in pairs if not is_constant(t)]
 
 
 def binding_faults(clauses: Sequence[Clause], release: str) -> list[Fault]:
-    return [*_unbound(clauses, release), *(_segments(clauses) if release == FIRST else ())]
+    return [*_unbound(clauses, release), *_segments(clauses, release)]
 
 
 def structure_faults(clauses: Sequence[Clause], release: str) -> list[Fault]:
@@ -115,26 +124,28 @@ def structure_faults(clauses: Sequence[Clause], release: str) -> list[Fault]:
 
 
 def _clashes(clauses: Sequence[Clause], release: str) -> Iterator[Fault]:
-    kinds = variable_kinds(clauses)
+    kinds: dict[str, str] = {}
     for clause in clauses:
-        for term, kind in uses(clause, release):
-            if kind != kinds[term]:
+        for term, kind in uses(clause.operator, clause.terms, release):
+            if kind != kinds.setdefault(term, kind):
                 yield Fault(CLASH, f"{term} is used as both", clause, (term,))
 
 
 def _unbound(clauses: Sequence[Clause], release: str) -> Iterator[Fault]:
     known = {clause.terms[1] for clause in clauses if clause.operator == REF}
     for clause in clauses:
-        for term, kind in uses(clause, release):
+        for term, kind in uses(clause.operator, clause.terms, release):
             if kind == REFERENT and term not in known:
                 known.add(term)
                 yield Fault(UNBOUND, f"no REF introduces {term}", clause, (term,))
 
 
-def _segments(clauses: Sequence[Clause]) -> Iterator[Fault]:
+def _segments(clauses: Sequence[Clause], release: str) -> Iterator[Fault]:
     introduced: dict[tuple[str, ...], Clause] = {}
     related: dict[tuple[str, ...], Clause] = {}
-    for clause in clauses:
+    for clause in clauses if release == FIRST else ():
+        if clause.operator not in _OF_SEGMENTS:
+            continue
         slots = slots_of(clause, FIRST)
         if clause.operator == "DRS" and slots == "bb":
             introduced[clause.terms] = clause

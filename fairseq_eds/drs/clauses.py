@@ -13,6 +13,7 @@ to its box, and ``ARG1`` and ``ARG2`` to its variables; a constant is a property
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from fairseq_eds.drs.signature import BOX, REFERENT, any_slots
 from fairseq_eds.graph import DRS, Edge, Graph, Node, Span
@@ -20,6 +21,8 @@ from fairseq_eds.graph import DRS, Edge, Graph, Node, Span
 REF = "REF"
 SENSE = re.compile(r'"[nvar]\.[0-9]{2}"')
 VARIABLE_LABELS = {BOX: "box", REFERENT: "referent"}
+# Variables have few names, so most clauses of a corpus are repeats. Work on each is done once.
+remembered = lru_cache(16_384)
 
 
 def slot_name(position: int) -> str:
@@ -30,7 +33,12 @@ def is_constant(term: str) -> bool:
     return term[0] == '"'
 
 
-@dataclass(frozen=True, slots=True)
+def is_concept(terms: tuple[str, ...]) -> bool:
+    return len(terms) > 1 and SENSE.fullmatch(terms[1]) is not None
+
+
+# Never changed, but a frozen one takes four times as long to make.
+@dataclass(unsafe_hash=True, slots=True)
 class Clause:
     """*terms* are the box and then the arguments. *spans* align the clause to the text."""
 
@@ -41,8 +49,7 @@ class Clause:
 
     @classmethod
     def of(cls, line: str, spans: Iterable[Span] = ()) -> "Clause":
-        box, *rest = line.split()
-        return cls("".join(rest[:1]), (box, *rest[1:]), tuple(spans))
+        return cls(*_split(line), tuple(spans))
 
     @property
     def box(self) -> str:
@@ -50,7 +57,7 @@ class Clause:
 
     @property
     def is_concept(self) -> bool:
-        return len(self.terms) > 1 and SENSE.fullmatch(self.terms[1]) is not None
+        return is_concept(self.terms)
 
     def renamed(self, names: Mapping[str, str]) -> "Clause":
         return replace(self, terms=tuple(names.get(term, term) for term in self.terms))
@@ -59,49 +66,82 @@ class Clause:
         return " ".join([self.box, self.operator, *self.terms[1:]]).rstrip()
 
 
+@remembered
+def _split(line: str) -> tuple[str, tuple[str, ...]]:
+    terms = line.split()
+    return terms.pop(1) if len(terms) > 1 else "", tuple(terms)
+
+
 def variable_kinds(clauses: Sequence[Clause]) -> dict[str, str]:
     """Say of each variable whether it is a box or a referent, as its first use has it."""
     kinds: dict[str, str] = {}
     for clause in clauses:
-        slots = "" if clause.is_concept else any_slots(clause.operator, len(clause.terms))
-        for position, term in enumerate(clause.terms):
-            if not is_constant(term):
-                is_box = not position or slots[position : position + 1] == BOX
-                kinds.setdefault(term, BOX if is_box else REFERENT)
+        for _, term, kind in _filled_slots(clause.operator, clause.terms)[1]:
+            if term not in kinds:
+                kinds[term] = kind
     return kinds
+
+
+@remembered
+def _filled_slots(
+    operator: str, terms: tuple[str, ...]
+) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
+    """Return the constants by their slots, and the slot, name and kind of each variable."""
+    slots = "" if is_concept(terms) else any_slots(operator, len(terms))
+    constants, variables = {}, []
+    for position, term in enumerate(terms):
+        if is_constant(term):
+            constants[slot_name(position)] = term
+        else:
+            is_box = not position or slots[position : position + 1] == BOX
+            variables.append((slot_name(position), term, BOX if is_box else REFERENT))
+    return constants, variables
 
 
 def without_idle_refs(clauses: Sequence[Clause]) -> list[Clause]:
     """Drop each REF whose own box uses the referent, and so implies it."""
-    used = {(c.box, term) for c in clauses if c.operator != REF for term in c.terms[1:]}
+    used = {(c.terms[0], term) for c in clauses if c.operator != REF for term in c.terms[1:]}
     return [clause for clause in clauses if clause.operator != REF or clause.terms not in used]
 
 
 def to_graph(clauses: Sequence[Clause], text: str | None = None) -> Graph:
-    kinds = variable_kinds(clauses)
-    places = {name: place for place, name in enumerate(kinds, len(clauses))}
-    graph = Graph(text=text, framework=DRS)
+    nodes, edges, variables = [], [], []
+    places: dict[str, int] = {}
     for source, clause in enumerate(clauses):
-        span, *others = clause.spans or [None]
-        node = Node(clause.operator, span, confidence=clause.confidence)
-        node.other_spans = tuple(filter(None, others))
-        for position, term in enumerate(clause.terms):
-            if is_constant(term):
-                node.properties[slot_name(position)] = term
-            else:
-                graph.edges.append(Edge(source, slot_name(position), places[term]))
-        graph.nodes.append(node)
-    graph.nodes += [Node(VARIABLE_LABELS[k], type=k, name=name) for name, k in kinds.items()]
-    return graph
+        constants, uses = _filled_slots(clause.operator, clause.terms)
+        node = Node(clause.operator, None, None, None, constants.copy(), None, clause.confidence)
+        if clause.spans:
+            node.span, node.other_spans = clause.spans[0], clause.spans[1:]
+        nodes.append(node)
+        for slot, name, kind in uses:
+            if name not in places:
+                places[name] = len(clauses) + len(places)
+                variables.append(Node(VARIABLE_LABELS[kind], None, None, kind, {}, name))
+            edges.append(_edge(source, slot, places[name]))
+    return Graph(nodes + variables, edges, text=text, framework=DRS)
+
+
+_edge = remembered(Edge)
 
 
 def to_clauses(graph: Graph) -> list[Clause]:
-    names = [node.name or f"{node.type}{place}" for place, node in enumerate(graph.nodes)]
-    clauses = []
-    for node, edges in zip(graph.nodes, graph.outgoing(), strict=True):
-        if node.type is None:
-            slots = node.properties | {edge.role: names[edge.target] for edge in edges}
-            terms = tuple(slots[slot_name(position)] for position in range(len(slots)))
-            spans = (node.span, *node.other_spans) if node.span else ()
-            clauses.append(Clause(node.label, terms, spans, node.confidence))
-    return clauses
+    nodes = graph.nodes
+    slots = [node.properties.copy() for node in nodes]
+    for edge in graph.edges:
+        target = nodes[edge.target]
+        slots[edge.source][edge.role] = target.name or f"{target.type}{edge.target}"
+    return [
+        Clause(
+            node.label,
+            tuple(map(own.__getitem__, _slot_names(len(own)))),
+            (node.span, *node.other_spans) if node.span else (),
+            node.confidence,
+        )
+        for node, own in zip(nodes, slots, strict=True)
+        if node.type is None
+    ]
+
+
+@remembered
+def _slot_names(count: int) -> list[str]:
+    return list(map(slot_name, range(count)))

@@ -62,7 +62,7 @@ def _fit(clause: Clause, release: str, mended: Counter[str]) -> Clause | None:
 
 def _without_clashes(clauses: Clauses, release: str, mended: Counter[str]) -> Clauses:
     """Where one name is a box and a referent, rename the referent."""
-    used = [use for clause in clauses for use in uses(clause, release)]
+    used = [use for clause in clauses for use in uses(clause.operator, clause.terms, release)]
     boxes, taken = {term for term, kind in used if kind == BOX}, {term for term, _ in used}
     names = {}
     for term in dict.fromkeys(term for term, kind in used if kind == REFERENT and term in boxes):

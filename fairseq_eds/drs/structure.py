@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
-from fairseq_eds.drs.clauses import REF, Clause, is_constant
+from fairseq_eds.drs.clauses import REF, Clause
 from fairseq_eds.drs.signature import BOX, CHAINING, FIRST, NESTING, operators
 from fairseq_eds.errors import Error
 
@@ -19,26 +20,28 @@ class Structure:
         nested: list[tuple[int, int]] = []
         ordered: list[tuple[int, int]] = []
         owners, users = defaultdict(list), defaultdict(set)
-        self._dependent = 0
+        self._dependent, holders = 0, _box_holders(release)
         for clause in clauses:
-            box, inner = self._numbers[clause.box], self._inner_boxes(clause, release)
-            if clause.operator in NESTING:
-                nested += [(box, other) for other in inner]
-                nested += [(inner[0], inner[1])] if clause.operator in CHAINING and inner else []
-            elif release != FIRST:
-                ordered += [(box, other) for other in inner]
-            self._dependent |= sum({1 << other for other in inner})
-            if clause.operator == REF and not clause.is_concept:
-                owners[clause.terms[1]].append(box)
+            operator, terms, box = clause.operator, clause.terms[1:], self._numbers[clause.terms[0]]
+            if operator in holders and not clause.is_concept:
+                pairs = zip(terms, holders[operator], strict=False)
+                inner = [self._numbers[term] for term, slot in pairs if slot == BOX]
+                self._dependent |= sum({1 << other for other in inner})
+                if operator in NESTING:
+                    nested += [(box, other) for other in inner]
+                    nested += [(inner[0], inner[1])] if operator in CHAINING else []
+                elif release != FIRST:
+                    ordered += [(box, other) for other in inner]
+            if operator == REF and len(terms) == 1:
+                owners[terms[0]].append(box)
             else:
-                for term in clause.terms[1:]:
+                for term in terms:
                     users[term].add(box)
         if len(self._numbers) > MAX_BOXES:
             raise Error(f"a DRS may have at most {MAX_BOXES:,} boxes")
         self._names = list(self._numbers)
         for term, boxes in users.items():
-            if not is_constant(term):
-                strangers = boxes.difference(owners[term])
+            if strangers := boxes.difference(owners[term]):
                 ordered += [(owner, user) for owner in owners[term] for user in strangers]
         self._above = _close(len(self._names), nested, ordered)
 
@@ -66,10 +69,11 @@ class Structure:
             groups = [group for group in groups if not group & own] + [own | sum(joined)]
         return [[self._names[box] for box in _members(group)] for group in groups]
 
-    def _inner_boxes(self, clause: Clause, release: str) -> list[int]:
-        slots = "" if clause.is_concept else operators(release)[clause.operator]
-        pairs = zip(clause.terms[1:], slots[1:], strict=False)
-        return [self._numbers[term] for term, slot in pairs if slot == BOX]
+
+@cache
+def _box_holders(release: str) -> dict[str, str]:
+    """Return the arguments' slots of each operator that takes a box."""
+    return {name: slots[1:] for name, slots in operators(release).items() if BOX in slots[1:]}
 
 
 def _close(count: int, nested: list[tuple[int, int]], ordered: list[tuple[int, int]]) -> list[int]:

@@ -52,10 +52,16 @@ def _fields(key: str) -> list[str]:
 
 
 def _line_from(key: str) -> str:
-    lines = _lines()
-    return lines[min(bisect_left(lines, key), len(lines) - 1)]
+    """Search the bytes, which is quicker than to cut them all into lines."""
+    table = _table()
+
+    def line_at(offset: int) -> bytes:
+        return table[table.rfind(b"\n", 0, offset) + 1 : table.index(b"\n", offset)]
+
+    wanted = key.encode(errors="replace")
+    return line_at(bisect_left(range(len(table) - 1), wanted, key=line_at)).decode()
 
 
 @cache
-def _lines() -> list[str]:
-    return gzip.decompress(TABLE.read_bytes()).decode().splitlines()
+def _table() -> bytes:
+    return gzip.decompress(TABLE.read_bytes())

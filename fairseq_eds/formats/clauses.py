@@ -14,6 +14,7 @@ b1 Name x1 "kim"  % Kim [0...3]
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 
 from fairseq_eds.drs.clauses import Clause, to_clauses, to_graph
@@ -30,6 +31,8 @@ _NOTES = Escapes(rf"[{LINE_BREAKS}|]|\s$")
 _NOTE = re.compile(r"% ::(id|offset|error) (.*)")
 _DOCUMENT = re.compile(r"%%% .*--input \S*(p[0-9]{2}/d[0-9]{4})/")
 _ALIGNMENT = re.compile(r"(?<!\S)(?:(\S+) )?\[([0-9]{1,6})\.\.\.([0-9]{1,6})\]")
+_COMMENT = re.compile(r"%(?<!\S%)")
+_BREAKS_WORD = re.compile(rf"[\s{LINE_BREAKS}]|\[(?=[0-9]+\.\.\.)")
 _MAX_GAP = 100
 
 
@@ -54,16 +57,18 @@ def decode(source: str) -> Graph:
     notes: dict[str, str] = {}
     words: dict[Span, str] = {}
     for line in source.split("\n"):
-        if line.startswith("%%%"):
+        if "%" not in line:
+            clauses += [Clause.of(line)] if line.strip() else []
+        elif line.startswith("%%%"):
             heading = LINE.undo(line[4:])
             notes |= {"id": document[1]} if (document := _DOCUMENT.match(line)) else {}
-        elif note := _NOTE.fullmatch(line.strip()):
+        elif "% ::" in line and (note := _NOTE.fullmatch(line.strip())):
             notes[note[1]] = _NOTES.undo(note[2])
         else:
-            fields, *comment = re.split(r"\s%", f" {line}", maxsplit=1)
-            found = {(int(a), int(b)): w for w, a, b in _ALIGNMENT.findall("".join(comment))}
-            words |= found
-            clauses += [Clause.of(fields, found)] if fields.strip() else []
+            end = comment.start() if (comment := _COMMENT.search(line)) else len(line)
+            words |= (found := _alignments(line[end + 1 :]))
+            if fields := line[:end].strip():
+                clauses.append(Clause.of(fields, found))
     graph = to_graph(clauses, _sentence(heading, {s: w for s, w in words.items() if w}))
     graph.id, graph.error, offset = map(notes.get, ("id", "error", "offset"))
     graph.offset = int(offset) if offset and re.fullmatch("[0-9]{1,15}", offset) else None
@@ -84,7 +89,12 @@ def encode(graph: Graph, one_line: bool = False) -> str:
 
 
 def _word(words: str) -> str:
-    return re.sub(rf"[\s{LINE_BREAKS}]|\[(?=[0-9]+\.\.\.)", "~", words)
+    return words if words.isalnum() else _BREAKS_WORD.sub("~", words)
+
+
+@lru_cache(8)  # A word's clauses follow each other.
+def _alignments(comment: str) -> dict[Span, str]:
+    return {(int(start), int(end)): word for word, start, end in _ALIGNMENT.findall(comment)}
 
 
 def _sentence(heading: str | None, words: dict[Span, str]) -> str | None:

@@ -1,6 +1,7 @@
 """The counts behind a precision, a recall and an F1."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -13,6 +14,15 @@ class Counts:
     @classmethod
     def of(cls, system: Counter, gold: Counter) -> "Counts":
         return cls((system & gold).total(), system.total(), gold.total())
+
+    @classmethod
+    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+        columns = zip(*((part.matched, part.system, part.gold) for part in parts), strict=True)
+        return cls(*map(sum, columns))
+
+    def __reduce__(self) -> tuple[type, tuple[int, int, int]]:
+        """A dataclass's own way is several times slower."""
+        return Counts, (self.matched, self.system, self.gold)
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(

@@ -68,7 +68,7 @@ def _by_id(
 
 def _as_parsed(gold: Graph, system: Graph) -> Graph:
     """Strip a treebank's markup if the system was given the sentence without it."""
-    if _same_text(gold, system):
+    if gold.framework != EDS or _same_text(gold, system):
         return gold
     plain = strip_markup(gold)
     return plain if _same_text(plain, system) else gold

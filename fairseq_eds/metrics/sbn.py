@@ -12,7 +12,8 @@ from fairseq_eds.drs.signature import CONSTANT
 from fairseq_eds.graph import Edge, Graph
 from fairseq_eds.metrics.counter import ILL_FORMED
 from fairseq_eds.metrics.counts import Counts
-from fairseq_eds.metrics.matcher import Triples, exact_match
+from fairseq_eds.metrics.matcher import exact_match
+from fairseq_eds.metrics.triples import Triples
 
 _INVERTED = frozenset(["InstanceOf", "AttributeOf", "ColourOf", "ContentOf", "PartOf", "SubOf"])
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from statistics import fmean
+from math import fsum
 from typing import Any, TypeVar
 
 from fairseq_eds import __version__
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import DRS, EDS, SBN, Graph
-from fairseq_eds.metrics import edm
+from fairseq_eds.metrics import counter, edm, sbn, smatch
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.parallel import ordered_map
 from fairseq_eds.validity import release_of
@@ -52,7 +52,7 @@ class Score:
         parts = [self.breakdown[kind] for kind in self.counted]
         figures = _figures(sum(parts, Counts()))
         if not self.micro:
-            figures |= {share: fmean(getattr(part, share) for part in parts) for share in _SHARES}
+            figures |= _means(parts)
         return figures | self.means
 
     def to_dict(self) -> dict[str, Any]:
@@ -106,16 +106,12 @@ def score(
 
 
 def smatch_counts(lemmas: bool, pair: tuple[Graph, Graph]) -> Counts:
-    from fairseq_eds.metrics import smatch  # SciPy is slow to import, and EDM does without.
-
     return _naming_the_item(partial(smatch.count, lemmas=lemmas), pair)
 
 
 def _score_drss(
     pairs: Sequence[tuple[Graph, Graph]], preset: str, release: str | None, workers: int
 ) -> Score:
-    from fairseq_eds.metrics import counter, sbn
-
     is_sbn = pairs[0][0].framework == SBN
     count = (
         partial(sbn.count, plain=preset == "plain")
@@ -127,7 +123,7 @@ def _score_drss(
     broken = totals.pop(counter.ILL_FORMED)
     if not is_sbn:
         return Score("counter", release or "", len(pairs), totals, counter.KINDS, ill_formed=broken)
-    means = {share: fmean(getattr(row["triples"], share) for row in rows) for share in _SHARES}
+    means = _means([row["triples"] for row in rows])
     return Score("smatch", f"sbn-{preset}", len(pairs), totals, ("triples",), True, means, broken)
 
 
@@ -139,7 +135,11 @@ def _naming_the_item(count: Callable[[Graph, Graph], T], pair: tuple[Graph, Grap
 
 
 def _totals(rows: list[dict[str, Counts]], kinds: Iterable[str]) -> dict[str, Counts]:
-    return {kind: sum((row[kind] for row in rows), Counts()) for kind in kinds}
+    return {kind: Counts.total(row[kind] for row in rows) for kind in kinds}
+
+
+def _means(parts: list[Counts]) -> dict[str, float]:
+    return {share: fsum(getattr(part, share) for part in parts) / len(parts) for share in _SHARES}
 
 
 def _figures(counts: Counts) -> dict[str, float]:

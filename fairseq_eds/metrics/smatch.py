@@ -2,26 +2,17 @@
 
 from collections.abc import Hashable
 
-import numpy as np
-
 from fairseq_eds.graph import Graph
 from fairseq_eds.lexicon.labels import without_lemma
 from fairseq_eds.metrics.counts import Counts
-from fairseq_eds.metrics.matcher import MAX_NODES, Triples, exact_match
+from fairseq_eds.metrics.matcher import exact_match
+from fairseq_eds.metrics.triples import Triples
 
 
 def count(gold: Graph, system: Graph, lemmas: bool = True) -> Counts:
     """Without *lemmas*, constants do not count either, as in Chong (2022)."""
     expected, found = triples(gold, lemmas), triples(system, lemmas)
-    # With twins on one span, order decides. Without spans, it is the best guess that there is.
-    guess = None
-    if 0 < min(sizes := (expected.nodes, found.nodes)) <= max(sizes) <= MAX_NODES:
-        numbers: dict[object, int] = {}
-        spans = (
-            [numbers.setdefault(n.span, len(numbers)) for n in g.nodes] for g in (gold, system)
-        )
-        guess = np.equal.outer(*spans) * (1 + np.eye(*sizes) / 100)
-    matched = exact_match(expected, found, guess).matched
+    matched = exact_match(expected, found).matched
     return Counts(matched, found.total(), expected.total())
 
 
@@ -34,6 +25,8 @@ def triples(graph: Graph, lemmas: bool = True) -> Triples:
             attributes.add((position, ("constant", node.constant)))
     if graph.top is not None:
         attributes.add((graph.top, ("top", "top")))
-    return Triples(
-        len(graph.nodes), attributes, {(e.source, e.role.upper(), e.target) for e in graph.edges}
-    )
+    relations: set[tuple[int, Hashable, int]] = {
+        (edge.source, edge.role.upper(), edge.target) for edge in graph.edges
+    }
+    spans: list[Hashable] = [node.span for node in graph.nodes]
+    return Triples(len(graph.nodes), attributes, relations, places=spans)
