@@ -1,5 +1,6 @@
 """Fold sentences and targets into the anchored network's tensors."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
@@ -44,8 +45,7 @@ class Featurizer:
             for names in (vocabulary.labels, vocabulary.roles, vocabulary.bundles)
         )
         self._licensed = lru_cache(100_000)(self._look_up)
-        keys = chain(resources.lexicon.entries, resources.lexicon.irregulars)
-        self._key_beginnings = {key[:length] for key in keys for length in range(1, len(key))}
+        self._keys = sorted(chain(resources.lexicon.entries, resources.lexicon.irregulars))
 
     def __reduce__(self) -> tuple[type, tuple[Resources]]:
         return type(self), (self.resources,)
@@ -117,7 +117,9 @@ class Featurizer:
         return self.resources.lexicon.labels(words, is_phrase)
 
     def _begins_phrase(self, words: str) -> bool:
-        return lookup_key(words) in self._key_beginnings
+        key = lookup_key(words)
+        place = bisect_right(self._keys, key)
+        return bool(key) and place < len(self._keys) and self._keys[place].startswith(key)
 
     def _mark_hints(self, tokens: list[Token], licensed: np.ndarray, phrases: np.ndarray) -> None:
         for begin, token in enumerate(tokens):

@@ -46,6 +46,7 @@ def label_of(node: Node) -> str:
     return split_predicate(node.label)[0] + CONSTANT * (node.constant is not None)
 
 
+@lru_cache(4096)
 def family_of(label: str) -> str:
     """Return the class of labels with which a rare one shares what it learns."""
     if label.endswith(CONSTANT):

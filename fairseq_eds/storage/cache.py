@@ -1,4 +1,4 @@
-"""Keep weights that take time to make in the user's cache, so that later starts only map them."""
+"""Keep tensors that take time to make in the user's cache, so that later starts only map them."""
 
 import os
 import time

@@ -29,8 +29,7 @@ _HEADER, _RESOURCES, _SCALES = "fairseq-eds", "resources.json.xz", ":scales"
 def write_export(model: StoredModel, path: PathLike, bart: str | None = None) -> None:
     """*bart* is where the pretrained model is now, if it has moved since training."""
     base = _base(bart or model.resources.bart)
-    packed = bytearray(lzma.compress(model.resources.to_json().encode()))
-    tensors = {_RESOURCES: torch.frombuffer(packed, dtype=torch.uint8)}
+    tensors = {_RESOURCES: _as_tensor(lzma.compress(model.resources.to_json().encode()))}
     shapes, fingerprint = {}, _fingerprint(base)
     base = _comparable(base, model.config)
     for name, weight in model.weights.items():
@@ -56,8 +55,8 @@ def write_export(model: StoredModel, path: PathLike, bart: str | None = None) ->
 
 
 def read_export(path: Path, bart: str | None = None) -> StoredModel:
-    file = _ExportFile.open(path)
-    digest, config = digest_of(path), NetworkConfig.from_dict(file.header["network"])
+    file = _ExportFile.open(path, digest := digest_of(path))
+    config = NetworkConfig.from_dict(file.header["network"])
     bart = bart or file.resources.bart
     weights = cache.cached("merged", digest, lambda: file.merge(bart, config))
     return StoredModel(file.resources, config, weights, digest)
@@ -70,13 +69,14 @@ class _ExportFile:
     resources: Resources
 
     @classmethod
-    def open(cls, path: Path) -> "_ExportFile":
+    def open(cls, path: Path, digest: str) -> "_ExportFile":
         try:
             with safe_open(path, "pt") as file:
                 header = json.loads((file.metadata() or {})[_HEADER])
                 check_version(path, header["format_version"], FORMAT_VERSION)
-                resources = lzma.decompress(file.get_tensor(_RESOURCES).numpy().tobytes())
-            return cls(path, header, Resources.from_json(resources.decode()))
+                packed = file.get_tensor(_RESOURCES)
+            [plain] = cache.cached("resources", digest, lambda: _unpacked(packed)).values()
+            return cls(path, header, Resources.from_json(plain.numpy().tobytes().decode()))
         except (SafetensorError, KeyError, ValueError, lzma.LZMAError):
             raise ModelError(f"{path}: this is no whole checkpoint or exported model") from None
 
@@ -91,6 +91,14 @@ class _ExportFile:
         for name, shape in self.header["shapes"].items():
             tensors[name] = dequantize(tensors[name], tensors.pop(name + _SCALES), shape)
         return weights | {name: change + weights.get(name, 0) for name, change in tensors.items()}
+
+
+def _as_tensor(data: bytes) -> Tensor:
+    return torch.frombuffer(bytearray(data), dtype=torch.uint8)
+
+
+def _unpacked(packed: Tensor) -> dict[str, Tensor]:
+    return {"json": _as_tensor(lzma.decompress(packed.numpy().tobytes()))}
 
 
 def _base(bart: str) -> dict[str, Tensor]:

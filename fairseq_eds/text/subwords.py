@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -24,11 +24,13 @@ class Subwords:
 
     def __init__(self, definition: str) -> None:
         self.definition = definition
-        plain = json.loads(definition) | {"added_tokens": [], "post_processor": None}
-        tokenizer: Any = Tokenizer.from_str(json.dumps(plain))
-        # transformers holds tokenizers below 1.0, where there is nothing to compile.
-        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-        self._vocabulary: dict[str, int] = plain["model"]["vocab"]
+        tokenizer: Any = Tokenizer.from_str(definition)
+        if hasattr(tokenizer, "compile"):
+            tokenizer = tokenizer.compile()
+            self._encode = partial(tokenizer.encode, encode_special_tokens=True)
+        else:  # transformers holds tokenizers below 1.0.
+            tokenizer.encode_special_tokens, self._encode = True, tokenizer.encode
+        self._decode = tokenizer.decode
         self._word = lru_cache(100_000)(self._encode_word)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
@@ -36,14 +38,15 @@ class Subwords:
 
     def pieces(self) -> list[str]:
         """Return all pieces in the order of their ids."""
-        return sorted(self._vocabulary, key=self._vocabulary.__getitem__)
+        ids = json.loads(self.definition)["model"]["vocab"]
+        return sorted(ids, key=ids.__getitem__)
 
     def encode(self, text: str) -> list[int]:
         """Return ids from which ``decode`` gives back exactly *text*."""
-        return list(self._tokenizer.encode(text).ids)
+        return list(self._encode(text, add_special_tokens=False).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode([piece for piece in ids if piece >= SPECIALS])
+        return self._decode([piece for piece in ids if piece >= SPECIALS])
 
     def encode_tokens(
         self, tokens: Sequence[Token], cases: Mapping[str, str]
