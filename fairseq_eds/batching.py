@@ -1,18 +1,10 @@
 """Group sentences of like length, so that a batch has little padding."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 # Sentences are sorted by length within a window of this many.
 WINDOW = 1024
-# However small a batch is, the decoder's steps cost as much as this many of its longest sentence.
-_STEP_COST = 6
-
-T = TypeVar("T")
 
 
 def batches(sizes: Sequence[int], budget: int, alike: bool = True) -> Iterator[list[int]]:
@@ -28,7 +20,7 @@ def batches(sizes: Sequence[int], budget: int, alike: bool = True) -> Iterator[l
         order = order[len(batch) :]
 
 
-def halves(sizes: Sequence[int], overhead: int = _STEP_COST) -> list[list[int]]:
+def halves(sizes: Sequence[int], overhead: int) -> list[list[int]]:
     """Cut the longer from the shorter, so that both take as long.
 
     Each part costs its sizes, and *overhead* times its longest.
@@ -60,12 +52,6 @@ def filled(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         found[(2 * done + sizes[position]) * count // (2 * total)].append(position)
         done += sizes[position]
     return filter(None, found)
-
-
-def in_order(jobs: Iterable[tuple[list[int], "Future[list[T]]"]]) -> list[T]:
-    """Wait for the results of batches, and put each back at its position."""
-    found = {p: x for batch, job in jobs for p, x in zip(batch, job.result(), strict=True)}
-    return [found[position] for position in range(len(found))]
 
 
 def _longest_first(sizes: Sequence[int]) -> list[int]:

@@ -29,7 +29,7 @@ class AnchoredEngine:
     def __init__(
         self, network: AnchoredNetwork, featurizer: Featurizer, precision: str = "fp32"
     ) -> None:
-        self._network, self._featurizer = network, featurizer
+        self.network, self._featurizer = network, featurizer
         self.autocast = partial(autocast, network.encoder.pieces.device, precision)
         self.sentence = featurizer.sentence
 
@@ -40,22 +40,20 @@ class AnchoredEngine:
         worded = [sentence for sentence in sentences if sentence.tokens]
         found: list[list[Hypothesis]] = []
         if worded:
-            device = self._network.encoder.pieces.device
-            source = Source(*(tensor.to(device) for tensor in self._featurizer.source(worded)))
             with self.autocast():
-                found = search(self._network, source, max(beam, n_best), n_best)
+                found = search(self.network, self.source(worded), max(beam, n_best), n_best)
         pending = iter(found)
-        results = []
-        for sentence in sentences:
-            hypotheses = next(pending) if sentence.tokens else []
-            error = "the model gave no finite score" if sentence.tokens else sentence.error
-            empty = Graph(
-                text=sentence.text, error=error, framework=self._featurizer.resources.framework
-            )
-            results.append(
-                self._analyses(hypotheses, sentence, n_best) or [Analysis(empty, [], [])]
-            )
-        return results
+        return [self.results(next(pending) if s.tokens else [], s, n_best) for s in sentences]
+
+    def source(self, sentences: Sequence[Sentence]) -> Source:
+        device = self.network.encoder.pieces.device
+        return Source(*(tensor.to(device) for tensor in self._featurizer.source(sentences)))
+
+    def results(self, hypotheses: list[Hypothesis], sentence: Sentence, n: int) -> list[Analysis]:
+        error = "the model gave no finite score" if sentence.tokens else sentence.error
+        framework = self._featurizer.resources.framework
+        empty = Graph(text=sentence.text, error=error, framework=framework)
+        return self._analyses(hypotheses, sentence, n) or [Analysis(empty, [], [])]
 
     def _analyses(self, hypotheses: list[Hypothesis], sentence: Sentence, n: int) -> list[Analysis]:
         return [_unfold(h, sentence, self._featurizer) for h in hypotheses[:n]]

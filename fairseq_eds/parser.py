@@ -1,13 +1,16 @@
 """The parser that ``fairseq_eds.load`` returns."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, overload
 
 import torch
 
 from fairseq_eds.batching import WINDOW
+from fairseq_eds.carousel import Carousel
 from fairseq_eds.drs.engine import engine_for
 from fairseq_eds.drs.features import featurizer_for
+from fairseq_eds.engine import AnchoredEngine
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.precision import choose_precision
@@ -69,17 +72,20 @@ class Parser:
         return graphs
 
     def parse_windows(
-        self, windows: Iterable[list[str]], n: int = 1, beam: int | None = None, halve: bool = True
+        self, windows: Iterable[list[str]], n: int = 1, beam: int | None = None
     ) -> Iterator[list[Graph]]:
-        """Yield each sentence's graphs. Those of a short window come before the next is read.
-
-        A caller that shares out the work itself need not have us *halve* each window for two cores.
-        """
+        """Yield each sentence's graphs. Those of a short window come before the next is read."""
         beam = DEFAULT_BEAM if beam is None else beam
         if not (1 <= beam <= MAX_BEAM and 1 <= n <= MAX_BEAM):
             raise Error(f"the beam and the number of graphs must be between 1 and {MAX_BEAM}")
-        for analyses in analyse_windows(self._engine, self.device, windows, beam, n, halve):
+        for analyses in analyse_windows(self._engine, self.device, windows, beam, n):
             yield [analysis.graph for analysis in analyses]
+
+    def carousel(self, n: int = 1) -> Carousel:
+        """Return what takes sentences as they come, and gives up to *n* graphs for each."""
+        rolls = self.device.type == "cpu" and isinstance(self._engine, AnchoredEngine)
+        whole = partial(self.n_best, n=n)
+        return Carousel(self._engine if rolls else None, whole, max(DEFAULT_BEAM, n), n)
 
     def _alternatives(
         self, texts: Iterable[str], n: int, beam: int | None

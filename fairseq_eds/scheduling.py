@@ -15,12 +15,14 @@ from typing import Any
 
 import torch
 
-from fairseq_eds.batching import WINDOW, batches, halves, in_order
+from fairseq_eds.batching import WINDOW, batches, halves
 from fairseq_eds.networks.machine import release_freed_memory
 
 # Subwords in a batch, padding included. A search that keeps many hypotheses gets fewer.
 _BATCH_SIZES = {"cpu": 2500, "cuda": 24_000}
 _NARROW_BEAM = 5
+# A step of the decoder costs, whatever its batch, as much as this many subwords in all.
+_STEP_COST = 6
 # More threads than this would wait for Python's lock.
 _MAX_LANES = 4
 
@@ -28,12 +30,7 @@ _Submitted = list[tuple[list[int], Future]]
 
 
 def analyse_windows(
-    engine: Any,
-    device: torch.device,
-    windows: Iterable[list[str]],
-    beam: int,
-    n_best: int,
-    halve: bool = True,
+    engine: Any, device: torch.device, windows: Iterable[list[str]], beam: int, n_best: int
 ) -> Iterator[list[Any]]:
     """Yield the analyses of each text. After a full window, the next is read before its results."""
     threads = torch.get_num_threads()
@@ -57,7 +54,7 @@ def analyse_windows(
                 yield from analyse(sentences) if window else ()
                 continue
             # Batches affect rounding, so they must not depend on the number of cores.
-            parts = halves(sizes) if in_lanes and halve else [list(range(len(sizes)))]
+            parts = halves(sizes, _STEP_COST) if in_lanes else [list(range(len(sizes)))]
             submitted = []
             for part in parts:
                 for members in batches([sizes[position] for position in part], most, alike=False):
@@ -66,7 +63,7 @@ def analyse_windows(
                     submitted.append((batch, executor.submit(analyse, own)))
             pending.append(submitted)
             while len(pending) > (len(window) == WINDOW):
-                yield from in_order(pending[0])
+                yield from _in_order(pending[0])
                 pending.popleft()
         if errors:
             raise errors[0]
@@ -88,6 +85,11 @@ def _then_nothing(windows: Iterable[list[str]], errors: list[Exception]) -> Iter
     except Exception as error:
         errors.append(error)
     yield []
+
+
+def _in_order(submitted: _Submitted) -> list[list[Any]]:
+    found = {p: x for batch, job in submitted for p, x in zip(batch, job.result(), strict=True)}
+    return [found[position] for position in range(len(found))]
 
 
 def _use_threads(own: int, default: int) -> None:

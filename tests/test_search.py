@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from fairseq_eds.carousel import Carousel
 from fairseq_eds.engine import AnchoredEngine
 from fairseq_eds.features import Featurizer
 from fairseq_eds.lexicon.lookup import Lexicon
@@ -13,7 +14,6 @@ from fairseq_eds.networks import machine
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.bart_weights import pretrained_encoder
-from fairseq_eds.networks.cache import Cache
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.layers import BUCKETS
 from fairseq_eds.networks.search import search
@@ -60,7 +60,7 @@ def greedy(network, featurizer, text):
     words = network.encode(featurizer.source([featurizer.sentence(text)]))
     chosen, load = [(0, 0, 0)], 0
     while True:
-        nodes, cache = Nodes(*torch.tensor(chosen).T[:, None]), Cache()
+        nodes, cache = Nodes(*torch.tensor(chosen).T[:, None]), decoder.begin(words)
         numbers = torch.arange(len(chosen))[None]
         visible = numbers[:, None] <= numbers[..., None]
         prefix = decoder(words, nodes, numbers, visible, cache)
@@ -126,6 +126,29 @@ def test_a_graph_does_not_depend_on_its_batch(featurizer):
     texts = [*TEXTS, "A line that takes several windows of the encoder. " * 9]
     together = [best.graph for [best] in parse(network, featurizer, texts, 3)]
     assert together == [parse(network, featurizer, [text], 3)[0][0].graph for text in texts]
+
+
+@pytest.mark.parametrize(("seed", "n_best"), [(0, 1), (1, 1), (2, 3)])
+def test_sentences_that_join_a_running_search_get_their_own_graphs(featurizer, seed, n_best):
+    network, chance = untrained(featurizer, seed, eagerness=1), random.Random(seed)
+    texts = [*chance.choices([*TEXTS, "Rain " * 12], k=16), "", "Too long to ride. " * 40]
+    chance.shuffle(texts)
+
+    def whole(texts):
+        return [[x.graph for x in best] for best in parse(network, featurizer, texts, 3, n_best)]
+
+    carousel = Carousel(AnchoredEngine(network, featurizer), whole, 3, n_best)
+    waiting, found, overlaps = list(enumerate(texts)), {}, 0
+    while len(found) < len(texts):
+        count = chance.randrange(5)
+        overlaps += bool(count and waiting and len(found) + len(waiting) < len(texts))
+        done, waiting = carousel.turn(dict(waiting[:count])), waiting[count:]
+        assert not done.keys() & found.keys()
+        found |= done
+    for number, expected in enumerate(whole(texts)):
+        assert found[number] == expected
+        assert found[number][0].score == pytest.approx(expected[0].score, abs=1e-3)
+    assert overlaps
 
 
 @pytest.mark.parametrize("fast", [False, True])

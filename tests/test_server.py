@@ -2,17 +2,21 @@
 
 import asyncio
 import json
-import threading
+import multiprocessing
+import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from delphin.web import client
 
+import fairseq_eds
 from fairseq_eds import Graph
 from fairseq_eds.formats.pydelphin import from_eds
 from fairseq_eds.server.batcher import MAX_WAITING_CHARACTERS, Batcher, BusyError
+from fairseq_eds.server.workers import Runtime, Worker
 from tests import toy
 from tests.support import content
 
@@ -84,38 +88,72 @@ def test_pydelphins_client(server, english, form, monkeypatch):
     assert client.parse("", server + "rest/0.9/")["readings"] == 0
 
 
-def test_requests_are_batched_and_one_that_fails_does_so_alone():
-    calls = []
+class SlowWorker:
+    """It finishes one sentence in each turn, and loses all that it holds if one is bad."""
 
-    def parse(model, sentences, n):
-        calls.append((model, sentences))
-        if "bad" in sentences:
+    def __init__(self):
+        self.held, self.calls = {}, []
+
+    async def turn(self, model, n_best, texts):
+        await asyncio.sleep(0)
+        self.calls.append((model, list(texts.values())))
+        self.held |= {number: (model, text) for number, text in texts.items()}
+        assert {kind for kind, _ in self.held.values()} == {model}
+        if "bad" in texts.values():
+            self.held = {}
             raise RuntimeError
-        return [[Graph(text=model + text)] for text in sentences]
+        number, (_, text) = self.held.popitem()
+        return {number: [Graph(text=model + text)]}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_requests_are_batched_and_one_that_fails_does_so_alone(seed):
+    chance, workers = random.Random(seed), [SlowWorker() for _ in range(1 + seed % 2)]
+    words = ["bad", *"cdefghijk"]
+    requests = [(chance.choice("ab"), chance.choices(words, k=n % 4)) for n in range(40)]
 
     async def ask():
-        batcher, requests = Batcher(parse), [("a", "1"), ("b", "2"), ("a", "bad"), ("a", "3")]
-        answers = (batcher.parse(model, [text]) for model, text in requests)
-        return await asyncio.gather(*answers, return_exceptions=True)
+        batcher = Batcher([worker.turn for worker in workers])
 
-    first, second, bad, third = asyncio.run(ask())
-    assert [graph.text for [[graph]] in (first, second, third)] == ["a1", "b2", "a3"]
-    assert isinstance(bad, RuntimeError) and calls[0] == ("a", ["1", "bad", "3"])
+        async def later(model, texts):
+            await asyncio.sleep(chance.random() / 100)
+            return await batcher.parse(model, texts)
+
+        return await asyncio.gather(*starmap(later, requests), return_exceptions=True)
+
+    for (model, texts), answer in zip(requests, asyncio.run(ask()), strict=True):
+        if "bad" in texts:
+            assert isinstance(answer, RuntimeError)
+        else:
+            assert [graph.text for [graph] in answer] == [model + text for text in texts]
+    assert all(worker.calls for worker in workers)
+    assert max(len(texts) for _, texts in workers[0].calls) > 3
 
 
 def test_too_many_are_refused_while_the_parser_is_still_busy():
-    free = threading.Event()
-
     async def ask():
-        batcher = Batcher(lambda model, sentences, n: free.wait(60) and [[Graph()]])
+        batcher = Batcher([SlowWorker().turn])
         first = asyncio.create_task(batcher.parse("", ["a" * MAX_WAITING_CHARACTERS]))
         await asyncio.sleep(0)
         with pytest.raises(BusyError):
             await batcher.parse("", ["b"])
-        free.set()
-        return await first, await batcher.parse("", ["b"])
+        await first
+        return await batcher.parse("", ["b"])
 
-    assert asyncio.run(ask()) == ([[Graph()]], [[Graph()]])
+    assert asyncio.run(ask()) == [[Graph(text="b")]]
+
+
+def test_a_worker_that_is_killed_is_replaced(trained):
+    others = set(multiprocessing.active_children())
+    worker = Worker({"toy": str(trained.checkpoint)}, Runtime("cpu", None, "auto"), 1)
+    [process] = set(multiprocessing.active_children()) - others
+    process.kill()
+    [[graph]] = asyncio.run(Batcher([worker.turn]).parse("toy", ["Dogs bark."]))
+    assert graph == fairseq_eds.load(trained.checkpoint).parse("Dogs bark.")
+
+
+def test_a_missing_model_is_reported(cli):
+    assert "neither a file" in cli("serve", "--port", 0, "--model", "eds-de", status=1).stderr
 
 
 def test_a_port_in_use_is_reported(server, cli):

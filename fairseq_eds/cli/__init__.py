@@ -17,7 +17,7 @@ from fairseq_eds.parallel import cores
 
 COMMANDS = (
     *("parse", "draw", "serve", "merge", "convert", "check", "score", "compare"),
-    *("prepare", "search", "export", "download"),
+    *("prepare", "search", "prune", "export", "download"),
 )
 
 

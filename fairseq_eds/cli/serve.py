@@ -1,7 +1,6 @@
 """Serve a page, a JSON API and DELPH-IN's ErgApi."""
 
 import argparse
-from contextlib import closing
 from importlib.util import find_spec
 
 from fairseq_eds.cli.common import add_runtime, natural, report
@@ -32,10 +31,11 @@ def run(args: argparse.Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise Error("serve needs its extra: in a clone, pip install '.[serve]'")
     from fairseq_eds.server.running import listen, model_names, serve
-    from fairseq_eds.server.workers import Runtime, Workers
+    from fairseq_eds.server.workers import Runtime, start_workers
 
     names = model_names(args.model or sorted(shipped_models(), reverse=True))
     runtime = Runtime(args.device, args.bart, args.precision)
-    with listen(args.host, args.port) as listener, closing(Workers(names, runtime)) as workers:
+    with listen(args.host, args.port) as listener:
+        workers = start_workers(names, runtime)
         serve(workers, listener, lambda address: report(f"serving at {address}"))
     return 0

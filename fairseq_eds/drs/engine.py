@@ -85,11 +85,11 @@ class DrsEngine(AnchoredEngine):
             for place, step in enumerate(steps)
             if takes_value(step.label)
         }
-        if found and hypothesis.links and self._network.values:
+        if found and hypothesis.links and self.network.values:
             vectors = hypothesis.links[1][1:][list(found)]
             choices = stack_choices([list(values.values()) for values in found.values()])
             with self.autocast():
-                logits = self._network.values(vectors, choices.to(vectors.device))
+                logits = self.network.values(vectors, choices.to(vectors.device))
             best = logits.log_softmax(1).max(1)
             for place, score, choice in zip(found, *(x.tolist() for x in best), strict=True):
                 steps[place] = with_value(steps[place], list(found[place])[choice])

@@ -28,7 +28,6 @@ ILL_FORMED = "ill-formed"
 
 _ROLE = re.compile(r"[A-Z](?=.*[a-z])[A-Za-z-]+")
 _MEANING = itemgetter(0)
-_NOUN = "concepts", "nouns"
 
 # The kinds that a clause counts as, what it says, and whether its two arguments may swap.
 _Meaning = tuple[tuple[str, ...], Hashable, bool]
@@ -41,9 +40,7 @@ def count(gold: Graph, system: Graph, release: str) -> dict[str, Counts]:
     sides = [to_clauses(gold), to_clauses(system)]
     broken = [bool(faults(clauses, release)) for clauses in sides]
     expected, found = (
-        {((_NOUN, side, False), (0,))}
-        if broken[side]
-        else set(_facts(without_idle_refs(clauses), {}))
+        set([_unmatchable(side)] if broken[side] else _facts(without_idle_refs(clauses), {}))
         for side, clauses in enumerate(sides)
     )
     matched = found & expected
@@ -84,6 +81,10 @@ def differences(
         filterfalse(has_shape, system)
     )
     return extra, [clause.renamed(names) for clause, fact in expected.items() if fact not in shared]
+
+
+def _unmatchable(side: int) -> Fact:
+    return (("concepts", "nouns"), side, False), (0,)
 
 
 def _moved(fact: Fact, mapping: dict[int, int]) -> Fact:

@@ -5,7 +5,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairseq_eds.networks.bart import BartEncoder
-from fairseq_eds.networks.cache import Cache
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.decoder import Decoder
 from fairseq_eds.networks.embeddings import WordEmbedding
@@ -35,7 +34,7 @@ class AnchoredNetwork(nn.Module):
         nodes = Nodes(target.end, target.label, target.start)
         numbers = torch.arange(nodes.end.shape[1], device=nodes.end.device).expand_as(nodes.end)
         visible = numbers[:, None] <= numbers[..., None]
-        prefixes = self.decoder(words, nodes, numbers, visible, Cache())
+        prefixes = self.decoder(words, nodes, numbers, visible, self.decoder.begin(words))
         end, label, start = (tensor.roll(-1, 1) for tensor in nodes)
         counts = target.counts[:, None]
         goes_on, is_node = numbers < counts, (numbers > 0) & (numbers <= counts)

@@ -45,6 +45,14 @@ class Decoder(nn.Module):
         self.label = LabelClassifier(config, labels)
         self.start = StartPointer(config, labels)
 
+    def begin(self, words: Words) -> Cache:
+        """Return a cache with a row for each sentence, and no nodes yet."""
+        cache = Cache()
+        for layer in self.layers:
+            assert isinstance(layer, DecoderLayer)
+            layer.words.remember(words.vectors, cache)
+        return cache
+
     def forward(
         self, words: Words, nodes: Nodes, numbers: Tensor, visible: Tensor | None, cache: Cache
     ) -> Prefixes:
@@ -58,7 +66,7 @@ class Decoder(nn.Module):
         for layer in self.layers:
             assert isinstance(layer, DecoderLayer)
             x = x + self.dropout(layer.nodes(x, to_nodes, visible, cache))
-            x = x + self.dropout(layer.words(x, words.vectors, to_words, real, cache))
+            x = x + self.dropout(layer.words(x, to_words, real, cache))
             x = x + self.dropout(layer.feed_forward(x))
         states = self.norm(x)
         keys = cache.append(self.start, self.start.node_key(states))
@@ -147,7 +155,8 @@ def _matches(bias: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
 
 def _history(prefixes: Prefixes, positions: Tensor) -> tuple[Tensor, Tensor]:
     """Return the latest node to start at each position, and whether one reaches over it."""
-    ends, slots, starts = prefixes.nodes.mT.expand(-1, -1, prefixes.end.shape[1], -1).unbind(1)
+    ends, _, starts = prefixes.nodes.mT.expand(-1, -1, prefixes.end.shape[1], -1).unbind(1)
+    slots = torch.arange(ends.shape[2], device=ends.device).expand_as(ends)
     slots = slots if prefixes.visible is None else slots * prefixes.visible
     latest = slots.new_zeros(*slots.shape[:2], positions.shape[0])
     latest = latest.scatter_reduce_(2, starts, slots, "amax")

@@ -66,20 +66,17 @@ class WordEmbedding(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, subwords: Tensor, source: Source) -> Words:
-        flat, (rows, length) = subwords.flatten(0, 1), source.first.shape
-        positions, stops = torch.arange(length, device=flat.device), source.counts[:, None] + 1
+        flat = subwords.flatten(0, 1)
         first, last = (torch.embedding(flat, i) for i in (source.first, source.last))
         word, opens, closes, before, after = self.views(self.dropout(first + last)).chunk(5, -1)
         hints = plus_rows(_SCALE * self._hints(source.licensed), self.phrases, source.phrases) / 4
         # A boundary is seen from both sides. Nothing stands before position 0.
         before = nn.functional.pad(before[:, :-1], (0, 0, 1, 0))
-        after = nn.functional.pad(after[:, 1:], (0, 0, 0, 1)) * (positions < stops)[..., None]
+        is_token = torch.arange(after.shape[1], device=after.device) <= source.counts[:, None]
+        after = nn.functional.pad(after[:, 1:], (0, 0, 0, 1)) * is_token[..., None]
         views = zip(self.norms, (word, opens + before, closes + after), strict=True)
-        vectors, openings, closings = (norm(view + hints) for norm, view in views)
-        offsets = length * torch.arange(rows, device=flat.device)[:, None]
-        return Words(
-            vectors, openings, closings, source.licensed, positions, stops[..., None], offsets
-        )
+        tables = [norm(view + hints) for norm, view in views]
+        return Words.of([*tables, source.licensed], source.counts)
 
     def _hints(self, licensed: Tensor) -> Tensor:
         """Sum the vectors of each token's few labels, over the root of their number."""

@@ -122,14 +122,13 @@ class CrossAttention(nn.Module):
         self.output = nn.Linear(width, width)
         self.joint = Joint(self.query, self.bias.scores)
 
-    def forward(
-        self, x: Tensor, words: Tensor, relations: Tensor, real: Tensor, cache: Cache
-    ) -> Tensor:
+    def remember(self, words: Tensor, cache: Cache) -> None:
+        parts = split_heads(self.memory(words), 2, self.heads)
+        for name, part in zip(("key", "value"), parts, strict=True):
+            cache.append((self, name), part.contiguous())
+
+    def forward(self, x: Tensor, relations: Tensor, real: Tensor, cache: Cache) -> Tensor:
         """*real* is [B, 1, 1, T]."""
-        if (self, "key") not in cache:
-            parts = split_heads(self.memory(words), 2, self.heads)
-            for name, part in zip(("key", "value"), parts, strict=True):
-                cache.append((self, name), part.contiguous())
         query, scores = self.joint(self.norm(x))
         [query] = split_heads(query, 1, self.heads)
         bias = hide(self.bias.choose(scores, relations), real)

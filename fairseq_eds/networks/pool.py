@@ -14,10 +14,11 @@ from fairseq_eds.networks.cache import Cache
 class Pool:
     """Places are numbered through the whole batch. Each row has a place, and each place a row."""
 
-    def __init__(self, sentences: int, beam_size: int, device: torch.device, sparse: bool) -> None:
-        self.cache, self.sparse = Cache(), sparse
-        self._all = torch.arange(sentences * beam_size, device=device)
-        self.places, self.rows = self._all[::beam_size], self._all // beam_size
+    def __init__(self, cache: Cache, places: Tensor, count: int, sparse: bool) -> None:
+        """The *cache* has a row for each of these *places*, of which there are *count* in all."""
+        self.cache, self.sparse = cache, sparse
+        self._all = torch.arange(count, device=places.device)
+        self._assign(places)
 
     def working(self, live: Tensor) -> Tensor:
         """Return the places to compute, which include those that are *live*."""
@@ -35,4 +36,8 @@ class Pool:
             targets, sources = (heirs < 0).nonzero().view(-1), parents[moves]
             places = places.take(heirs.index_copy_(0, targets, rows[moves]))
         self.cache.move_rows(sources, targets, len(places))
-        self.places, self.rows = places, torch.zeros_like(self._all).index_copy_(0, places, rows)
+        self._assign(places)
+
+    def _assign(self, places: Tensor) -> None:
+        rows = torch.zeros_like(self._all).index_copy_(0, places, self._all[: len(places)])
+        self.places, self.rows = places, rows

@@ -4,6 +4,7 @@ Token positions count from 1. Position 0 stands before the text, and a pointer t
 after the last token ends the graph. Likewise node 0 stands before the first node.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -54,6 +55,15 @@ class Words(NamedTuple):
     stops: Tensor  # [B, 1, 1]: the position after the last token
     offsets: Tensor  # [B, 1]: where each row's sentence begins in a flattened table
     sentences: Tensor | None = None
+
+    @classmethod
+    def of(cls, tables: Sequence[Tensor], counts: Tensor) -> "Words":
+        """*counts* [S] are the numbers of tokens."""
+        (vectors, openings, closings, licensed), device = tables, counts.device
+        positions = torch.arange(vectors.shape[1], device=device)
+        offsets = len(positions) * torch.arange(len(counts), device=device)[:, None]
+        stops = counts[:, None, None] + 1
+        return cls(vectors, openings, closings, licensed, positions, stops, offsets)
 
     def rows(self, sentences: Tensor) -> "Words":
         stops, offsets = (x.index_select(0, sentences) for x in (self.stops, self.offsets))

@@ -19,7 +19,7 @@ from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.server.batcher import Batcher, BusyError
 from fairseq_eds.server.guard import Guard
 from fairseq_eds.server.schemas import Model, ParseRequest, ParseResponse, Problem, Result
-from fairseq_eds.server.workers import Workers
+from fairseq_eds.server.workers import Worker
 from fairseq_eds.text.tokens import MAX_CHARACTERS
 
 MAX_RESULTS = 10
@@ -32,17 +32,17 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(workers: Workers, local_only: bool = True) -> FastAPI:
+def create_app(workers: list[Worker], local_only: bool = True) -> FastAPI:
     # FastAPI's own pages for the description would load scripts from other hosts.
     app = FastAPI(title="fairseq-eds", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, local_only=local_only)
     app.add_exception_handler(RequestValidationError, _refuse)
     app.add_exception_handler(Error, _refuse)
     app.mount("/static", StaticFiles(directory=_STATIC))
-    batcher = Batcher(workers.parse)
+    batcher = Batcher([worker.turn for worker in workers])
     models = {
         name: Model(name=name, framework=framework, formats=[*FORMATS[framework], SVG])
-        for name, framework in workers.frameworks.items()
+        for name, framework in workers[0].frameworks.items()
     }
 
     @app.get("/", include_in_schema=False)

@@ -1,97 +1,129 @@
-"""Parse the sentences of concurrent requests together."""
+"""Share the sentences of concurrent requests out among the workers."""
 
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
 
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
 
-# About a minute of work for two cores.
+# About half a minute of work for two cores.
 MAX_WAITING_CHARACTERS = 250_000
-_BATCH_CHARACTERS = 40_000
+_TURN_CHARACTERS = 20_000
 # An empty sentence takes some work too.
 _LEAST_CHARACTERS = 20
-# Clients that were just answered are about to ask again, and a small batch is slow. So the next one
-# waits for them, for this share of the time that the last one took.
-_PATIENCE, _MOST_PATIENCE, _POLL_SECONDS = 0.15, 0.3, 0.003
+# Clients that were just answered are about to ask again, and else would have to wait a whole turn.
+# So the next turn waits for them, for this share of the time that the last one took.
+_PATIENCE, _MOST_PATIENCE, _POLL_SECONDS = 0.1, 0.1, 0.001
 
-Parse = Callable[[str, list[str], int], list[list[Graph]]]
+# Takes a model, how many graphs are wanted and numbered sentences; returns some that are done.
+Turn = Callable[[str, int, dict[int, str]], Awaitable[dict[int, list[Graph]]]]
 
 
 class BusyError(Error):
     """Too much is waiting already."""
 
 
-class _Request(NamedTuple):
-    model: str
-    n_best: int
-    sentences: list[str]
+@dataclass(eq=False)
+class _Sentence:
+    """Only those of one *kind*, a model and a number of graphs, can be parsed together."""
+
+    kind: tuple[str, int]
+    text: str
     size: int
-    answer: asyncio.Future[list[list[Graph]]]
+    answer: asyncio.Future[list[Graph]]
+    request: object
+
+
+@dataclass
+class _Lane:
+    turn: Turn
+    held: dict[int, _Sentence] = field(default_factory=dict)
+    task: asyncio.Task | None = None
 
 
 class Batcher:
-    """One batch is parsed at a time, and what comes meanwhile makes the next."""
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self._lanes = [_Lane(turn) for turn in turns]
+        self._queue: deque[_Sentence] = deque()
+        self._numbers, self._waiting = count(), 0
 
-    def __init__(self, parse: Parse) -> None:
-        self._parse, self._thread = parse, ThreadPoolExecutor(1)
-        self._queue: deque[_Request] = deque()
-        self._waiting, self._expected, self._deadline = 0, 0, 0.0
-        self._worker: asyncio.Task | None = None
-
-    async def parse(self, model: str, sentences: list[str], n_best: int = 1) -> list[list[Graph]]:
-        size = n_best * sum(max(len(sentence), _LEAST_CHARACTERS) for sentence in sentences)
-        if self._waiting and self._waiting + size > MAX_WAITING_CHARACTERS:
+    async def parse(self, model: str, texts: list[str], n_best: int = 1) -> list[list[Graph]]:
+        sizes = [n_best * max(len(text), _LEAST_CHARACTERS) for text in texts]
+        if self._waiting and self._waiting + sum(sizes) > MAX_WAITING_CHARACTERS:
             raise BusyError("too many sentences are waiting; try again shortly")
-        answer = asyncio.get_running_loop().create_future()
-        self._queue.append(_Request(model, n_best, sentences, size, answer))
-        self._waiting += size
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
-        return await answer
+        future, request = asyncio.get_running_loop().create_future, object()
+        pairs = zip(texts, sizes, strict=True)
+        own = [_Sentence((model, n_best), text, size, future(), request) for text, size in pairs]
+        self._queue += own
+        self._waiting += sum(sizes)
+        for lane in self._lanes:
+            if lane.task is None or lane.task.done():
+                lane.task = asyncio.create_task(self._work(lane))
+        return await asyncio.gather(*(sentence.answer for sentence in own))
 
-    async def _work(self) -> None:
-        while self._queue:
-            while len(self._queue) < self._expected and time.monotonic() < self._deadline:
+    async def _work(self, lane: _Lane) -> None:
+        while lane.held or self._queue:
+            began, new = time.monotonic(), self._take(lane)
+            expected = len(lane.held) + len(new)
+            try:
+                await self._turn(lane, new)
+            except Exception:
+                await self._retry(lane)
+            deadline = time.monotonic() + min(
+                _PATIENCE * (time.monotonic() - began), _MOST_PATIENCE
+            )
+            while 1 < expected > len(lane.held) + len(self._queue) and time.monotonic() < deadline:
                 await asyncio.sleep(_POLL_SECONDS)
-            batch, began = self._next_batch(), time.monotonic()
-            await self._answer(batch)
-            size, now = sum(request.size for request in batch), time.monotonic()
-            self._waiting -= size
-            self._expected = len(batch) + len(self._queue) if 2 * size < _BATCH_CHARACTERS else 0
-            self._deadline = now + min(_PATIENCE * (now - began), _MOST_PATIENCE)
 
-    def _next_batch(self) -> list[_Request]:
-        """Take the oldest request, and those that can go with it."""
-        batch, others = [self._queue.popleft()], deque[_Request]()
-        size = batch[0].size
-        for request in self._queue:
-            if request[:2] == batch[0][:2] and size + request.size <= _BATCH_CHARACTERS:
-                batch.append(request)
-                size += request.size
+    def _take(self, lane: _Lane) -> list[_Sentence]:
+        """Take the lane's share. If the oldest is of another kind, the lane first runs empty."""
+        if not self._queue:
+            return []
+        kind, new, size = self._queue[0].kind, list[_Sentence](), 0
+        if any(sentence.kind != kind for sentence in lane.held.values()):
+            return []
+        total = len(self._queue) + sum(len(other.held) for other in self._lanes)
+        room = total / len(self._lanes) - len(lane.held)
+        others: deque[_Sentence] = deque()
+        for sentence in self._queue:
+            if sentence.kind == kind and len(new) < room and size < _TURN_CHARACTERS:
+                new.append(sentence)
+                size += sentence.size
             else:
-                others.append(request)
+                others.append(sentence)
         self._queue = others
-        return batch
+        return new
 
-    async def _answer(self, batch: list[_Request]) -> None:
-        sentences = [sentence for request in batch for sentence in request.sentences]
-        first = batch[0]
-        try:
-            job = self._thread.submit(self._parse, first.model, sentences, first.n_best)
-            found = iter(await asyncio.wrap_future(job))
-        except Exception as error:
-            if len(batch) == 1 and not first.answer.done():
-                first.answer.set_exception(error)
-            # Whichever request was at fault must fail alone.
-            for request in batch if len(batch) > 1 else ():
-                await self._answer([request])
-            return
-        for request in batch:
-            own = [next(found) for _ in request.sentences]
-            if not request.answer.done():
-                request.answer.set_result(own)
+    async def _turn(self, lane: _Lane, new: list[_Sentence]) -> None:
+        numbered = dict(zip(self._numbers, new, strict=False))
+        lane.held |= numbered
+        kind = next(iter(lane.held.values())).kind
+        done = await lane.turn(*kind, {number: x.text for number, x in numbered.items()})
+        for number, graphs in done.items():
+            if not (answer := self._release(lane, number)).done():
+                answer.set_result(graphs)
+
+    async def _retry(self, lane: _Lane) -> None:
+        """Whichever request was at fault must fail alone."""
+        requests: dict[object, list[_Sentence]] = {}
+        for sentence in lane.held.values():
+            requests.setdefault(sentence.request, []).append(sentence)
+        lane.held.clear()
+        for sentences in requests.values():
+            try:
+                await self._turn(lane, sentences)
+                while lane.held:
+                    await self._turn(lane, [])
+            except Exception as error:
+                for answer in [self._release(lane, number) for number in list(lane.held)]:
+                    if not answer.done():
+                        answer.set_exception(error)
+
+    def _release(self, lane: _Lane, number: int) -> asyncio.Future[list[Graph]]:
+        sentence = lane.held.pop(number)
+        self._waiting -= sentence.size
+        return sentence.answer

@@ -10,7 +10,7 @@ import uvicorn
 
 from fairseq_eds.errors import Error
 from fairseq_eds.server.app import create_app
-from fairseq_eds.server.workers import Workers
+from fairseq_eds.server.workers import Worker
 
 _MAX_CONNECTIONS = 1000
 
@@ -34,7 +34,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise Error(f"cannot listen on {host}, port {port}: {cause}") from None
 
 
-def serve(workers: Workers, listener: socket.socket, announce: Callable[[str], None]) -> None:
+def serve(workers: list[Worker], listener: socket.socket, announce: Callable[[str], None]) -> None:
     host, port, *_ = listener.getsockname()
     app = create_app(workers, local_only=ipaddress.ip_address(host).is_loopback)
     # An access log would hold the sentences of ErgApi's requests.

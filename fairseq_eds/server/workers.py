@@ -4,17 +4,20 @@ A server's batches are small, and then the network is mostly Python. Two threads
 of their time waiting for each other's lock.
 """
 
+import asyncio
 import multiprocessing
 from collections.abc import Mapping
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from fairseq_eds.batching import halves, in_order
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import cores, follow_parent
 from fairseq_eds.startup import load_as_main
+
+if TYPE_CHECKING:
+    from fairseq_eds.carousel import Carousel
 
 
 class Runtime(NamedTuple):
@@ -23,45 +26,32 @@ class Runtime(NamedTuple):
     precision: str
 
 
-class Workers:
-    """On a CPU, one process takes each batch's longer sentences, and another the shorter."""
+class Worker:
+    """*models* has the name or path of each, by the name that clients see."""
 
-    def __init__(self, models: Mapping[str, str], runtime: Runtime) -> None:
-        """*models* has the name or path of each, by the name that clients see."""
-        self._models, self._pools = models, [_pool()]
-        self._settings = (*runtime, max(cores() // 2, 1))
-        found = self._load(self._pools[0])
-        self.frameworks = {name: framework for name, (framework, _) in found.items()}
-        if cores() > 1 and all(is_cpu for _, is_cpu in found.values()):
-            self._pools.append(_pool())
-            self._load(self._pools[1])
-
-    def parse(self, name: str, sentences: list[str], n_best: int) -> list[list[Graph]]:
-        sizes = [len(sentence) for sentence in sentences]
-        parts = halves(sizes) if len(self._pools) > 1 else [list(range(len(sizes)))]
-        jobs = [
-            self._submit(number, name, [sentences[position] for position in part], n_best)
-            for number, part in enumerate(parts)
-        ]
-        return in_order(zip(parts, jobs, strict=True))
-
-    def close(self) -> None:
-        for pool in self._pools:
-            pool.shutdown(cancel_futures=True)
-
-    def _load(self, pool: ProcessPoolExecutor) -> dict[str, tuple[str, bool]]:
-        return {
-            name: pool.submit(_describe, model, self._settings).result()
-            for name, model in self._models.items()
+    def __init__(self, models: Mapping[str, str], runtime: Runtime, threads: int) -> None:
+        self._models, self._settings, self._pool = models, (*runtime, threads), _pool()
+        found = {
+            name: self._pool.submit(_describe, model, self._settings).result()
+            for name, model in models.items()
         }
+        self.frameworks = {name: framework for name, (framework, _) in found.items()}
+        self.is_on_cpu = all(is_cpu for _, is_cpu in found.values())
 
-    def _submit(self, number: int, name: str, sentences: list[str], n_best: int) -> Future:
-        job = self._models[name], self._settings, sentences, n_best
+    async def turn(self, name: str, n_best: int, texts: dict[int, str]) -> dict[int, list[Graph]]:
+        """This is ``Carousel.turn``. After an error, the worker holds no sentences."""
         try:
-            return self._pools[number].submit(_parse, *job)
+            job = self._pool.submit(_turn, self._models[name], self._settings, n_best, texts)
+            return await asyncio.wrap_future(job)
         except BrokenProcessPool:  # It was killed, as happens when memory runs out.
-            self._pools[number] = _pool()
-            return self._pools[number].submit(_parse, *job)
+            self._pool = _pool()
+            raise
+
+
+def start_workers(models: Mapping[str, str], runtime: Runtime) -> list[Worker]:
+    """A GPU gets one, and the cores two."""
+    first = Worker(models, runtime, threads := max(cores() // 2, 1))
+    return [first, Worker(models, runtime, threads)] if first.is_on_cpu and cores() > 1 else [first]
 
 
 def _pool() -> ProcessPoolExecutor:
@@ -76,5 +66,16 @@ def _describe(model: str, settings: tuple) -> tuple[str, bool]:
     return parser.framework, parser.device.type == "cpu"
 
 
-def _parse(model: str, settings: tuple, sentences: list[str], n_best: int) -> list[list[Graph]]:
-    return list(_parser(model, *settings).parse_windows([sentences], n_best, halve=False))
+@cache
+def _carousel(model: str, settings: tuple, n_best: int) -> "Carousel":
+    return _parser(model, *settings).carousel(n_best)
+
+
+def _turn(
+    model: str, settings: tuple, n_best: int, texts: dict[int, str]
+) -> dict[int, list[Graph]]:
+    try:
+        return _carousel(model, settings, n_best).turn(texts)
+    except Exception:
+        _carousel.cache_clear()
+        raise

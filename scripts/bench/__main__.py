@@ -1,6 +1,7 @@
 """Time each interface beside its peers, on the same input and cores. Run nothing else meanwhile."""
 
 import argparse
+import os
 from pathlib import Path
 
 from measuring import Table
@@ -17,6 +18,8 @@ parser.add_argument("--counter", type=Path, help="counter.py of RikVN/DRS_parsin
 parser.add_argument("--clauses", type=Path, nargs=2, metavar=("GOLD", "SYSTEM"), help="for Counter")
 options = parser.parse_args()
 
+# An installed package has its bytecode, and so must ours and the peers' scripts.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 rows = Rows(options, Table(options.rounds))
 for group in options.only or [name for name in GROUPS if name != "gpu"]:
     getattr(rows, group)()

@@ -48,6 +48,10 @@ class Inputs:
         parse = ["fairseq-eds", "parse", self.text("news", count), "--to", "mrp", "-o"]
         return self._made(f"parsed-{count}.mrp", lambda path: run([*parse, path]))
 
+    def repeated(self, clauses: Path, times: int) -> Path:
+        drss = clauses.read_text("utf-8").strip() + "\n"
+        return self._lines(f"{times}-{clauses.name}", [drss] * times)
+
     def penman_pairs(self, graphs: list[Graph]) -> Path:
         """Each line has a source and its target's symbols, each of which is at least one piece."""
         penman = find_notation("penman")

@@ -102,12 +102,17 @@ class Rows:
         if not (self._options.counter and self._options.clauses):
             print("Counter needs --counter and --clauses", file=sys.stderr)
             return
-        script, (gold, system) = self._options.counter, self._options.clauses
-        count = sum(1 for _ in read_graphs(gold))
-        theirs = [*_CONTESTANTS, "counter", script, "-f1", system, "-f2", gold, "-p", cores()]
-        theirs += ["-ill", "dummy", "-g", script.with_name("clf_signature.yaml")]
-        ours = partial(whole, ["fairseq-eds", "score", gold, system], count)
-        self._row("Exact Counter", ours, "Counter", partial(whole, theirs, count))
+        script = self._options.counter
+        for times in (1, 10):
+            gold, system = (self._inputs.repeated(path, times) for path in self._options.clauses)
+            count = sum(1 for _ in read_graphs(gold))
+            theirs = [*_CONTESTANTS, "counter", script, "-f1", system, "-f2", gold, "-p", cores()]
+            theirs += ["-ill", "dummy", "-g", script.with_name("clf_signature.yaml")]
+            ours = ["fairseq-eds", "score", gold, system]
+            sides = [partial(whole, command, count) for command in (ours, theirs)]
+            for side in sides if times == 1 else ():
+                side()  # This writes their bytecode.
+            self._row(f"Exact Counter, {count:,} DRSs", sides[0], "Counter", sides[1])
 
     def convert(self) -> None:
         profile, count = self._inputs.profiles / "wsj21", len(self._inputs.graphs("news"))

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.bart import BartLayer, LayerSize
@@ -58,7 +59,10 @@ class _Half:
     def size(self) -> int:
         return (self._parts + 1) * len(self.kept)
 
-    def note(self, layer: nn.Module, inputs: tuple[Tensor], output: Tensor) -> None:
+    def watch(self) -> RemovableHandle:
+        return self._last.register_forward_hook(self._note)
+
+    def _note(self, layer: nn.Module, inputs: tuple[Tensor], output: Tensor) -> None:
         x = inputs[0].detach()
         self._count += len(x)
         self._sums += x.sum(0)
@@ -69,6 +73,7 @@ class _Half:
         self._curvature.addmm_(gradient.T, gradient)
 
     def begin(self) -> None:
+        """Once all has been watched, find what is cheapest to remove, and its ``price``."""
         self._means = self._sums.double() / self._count
         covariance = self._products.double() / self._count - self._means.outer(self._means)
         variances = covariance.diagonal()
@@ -79,7 +84,7 @@ class _Half:
 
     def _find_cheapest(self) -> None:
         weighted = self._curvature @ self._weight
-        if self._parts > 1:
+        if self._parts > 1:  # A head's inputs go together.
             groups = torch.arange(len(self.kept)).view(-1, self._unit)
         else:
             costs = (weighted * self._weight).sum(0) / self._inverse.diagonal()
@@ -104,9 +109,6 @@ class _Half:
         rows = torch.cat([self.kept + part * last.in_features for part in range(self._parts)])
         bias = last.bias + last.weight @ means - self._weight @ means[self.kept]
         return {first: (first.weight[rows], first.bias[rows]), last: (self._weight, bias)}
-
-    def watch(self) -> torch.utils.hooks.RemovableHandle:
-        return self._last.register_forward_hook(self.note)
 
 
 def _observe(
