@@ -6,11 +6,11 @@ from typing import Any, overload
 
 import torch
 
+from fairseq_eds.anchored.carousel import Carousel
+from fairseq_eds.anchored.drs_engine import engine_for
+from fairseq_eds.anchored.drs_features import featurizer_for
+from fairseq_eds.anchored.engine import AnchoredEngine
 from fairseq_eds.batching import WINDOW
-from fairseq_eds.carousel import Carousel
-from fairseq_eds.drs.engine import engine_for
-from fairseq_eds.drs.features import featurizer_for
-from fairseq_eds.engine import AnchoredEngine
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.precision import choose_precision

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fairseq_eds.graph import EDS
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.notations import ANCHORED
-from fairseq_eds.sequences.dictionary import SequenceDictionary
+from fairseq_eds.notations.dictionary import SequenceDictionary
 from fairseq_eds.vocabulary import Vocabulary, learn_vocabulary
 
 

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 import fairseq_eds
+from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.cli import main
-from fairseq_eds.features import Featurizer
 from fairseq_eds.metrics.scores import score
 from fairseq_eds.networks.bart import LayerSize
 from fairseq_eds.networks.surgery import pruned

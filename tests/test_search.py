@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from fairseq_eds.carousel import Carousel
-from fairseq_eds.engine import AnchoredEngine
-from fairseq_eds.features import Featurizer
+from fairseq_eds.anchored.carousel import Carousel
+from fairseq_eds.anchored.engine import AnchoredEngine
+from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.networks import machine
 from fairseq_eds.networks.anchored import AnchoredNetwork

@@ -16,8 +16,8 @@ from fairseq_eds.models.bart import BartModel
 from fairseq_eds.models.from_scratch import LstmModel
 from fairseq_eds.networks import machine
 from fairseq_eds.networks.bart_weights import pretrained_bart
+from fairseq_eds.notations.dictionary import Codec, SequenceDictionary, learn_dictionary
 from fairseq_eds.pretrained import DEFAULT_BART, TOKENIZER, WEIGHTS, bart_file
-from fairseq_eds.sequences.dictionary import Codec, SequenceDictionary, learn_dictionary
 from fairseq_eds.text.subwords import EOS, PAD, Subwords
 from tests import bart_reference
 

@@ -2,12 +2,14 @@
 
 import argparse
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from fairseq_eds import PRECISIONS
 from fairseq_eds.drs.signature import RELEASES
 from fairseq_eds.errors import Error, ErrorHandler, describe, reraise
-from fairseq_eds.files import STDIO
+from fairseq_eds.files import STDIO, display_name
 from fairseq_eds.formats import WRITABLE
 from fairseq_eds.formats.streams import read_graphs
 from fairseq_eds.graph import Graph
@@ -45,6 +47,20 @@ def read_all(path: str, args: argparse.Namespace) -> list[Graph]:
     """A treebank item without a readable MRS has no graph. A damaged file must not be scored."""
     on_error: ErrorHandler = ErrorLog() if Path(path).is_dir() else reraise
     return list(read_graphs(path, encoding=args.encoding, on_error=on_error, workers=args.workers))
+
+
+def refuse_two_stdins(paths: Iterable[str | None]) -> None:
+    if list(paths).count(STDIO) > 1:
+        raise Error("only one of the inputs can be standard input")
+
+
+@contextmanager
+def naming_both(gold: str, system: str) -> Iterator[None]:
+    """An error of pairing or scoring does not know its files."""
+    try:
+        yield
+    except Error as error:
+        raise Error(f"{display_name(gold)} and {display_name(system)}: {error}") from None
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:

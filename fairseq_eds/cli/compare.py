@@ -5,7 +5,16 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from fairseq_eds.cli.common import add_encoding, add_workers, natural, positive, read_all, report
+from fairseq_eds.cli.common import (
+    add_encoding,
+    add_workers,
+    naming_both,
+    natural,
+    positive,
+    read_all,
+    refuse_two_stdins,
+    report,
+)
 from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name, is_among, writing
 from fairseq_eds.metrics.pairing import pair
@@ -51,17 +60,14 @@ def run(args: argparse.Namespace) -> int:
     paths = dict(map(_name_and_path, args.systems))
     if len(paths) < len(args.systems):
         raise Error("two systems have the same name; give each its own, as in NAME=SYSTEM")
-    if [args.gold, *paths.values()].count(STDIO) > 1:
-        raise Error("only one of the inputs can be standard input")
+    refuse_two_stdins([args.gold, *paths.values()])
     if args.html and is_among(args.html, [args.gold, *paths.values()]):
         raise Error(f"{args.html}: the report would overwrite the graphs")
     golds, systems = read_all(args.gold, args), {}
     for name, path in paths.items():
         graphs = read_all(path, args)
-        try:
+        with naming_both(args.gold, path):
             systems[name] = pair(golds, graphs, lambda note, name=name: report(f"{name}: {note}"))  # type: ignore[misc]
-        except Error as error:
-            raise Error(f"{display_name(args.gold)} and {display_name(path)}: {error}") from None
     result = compare(systems, args.preset, args.samples, args.seed, args.errors, args.workers)
     if args.html:
         from fairseq_eds.drawing.report import report as html_report

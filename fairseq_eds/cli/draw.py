@@ -2,7 +2,15 @@
 
 import argparse
 
-from fairseq_eds.cli.common import add_encoding, add_output_file, add_workers, read_all, report
+from fairseq_eds.cli.common import (
+    add_encoding,
+    add_output_file,
+    add_workers,
+    naming_both,
+    read_all,
+    refuse_two_stdins,
+    report,
+)
 from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name, is_among, writing
 from fairseq_eds.graph import Graph
@@ -30,14 +38,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from fairseq_eds.drawing import draw
 
-    if args.graphs == args.gold == STDIO:
-        raise Error("only one of GRAPHS and GOLD can be standard input")
+    refuse_two_stdins([args.graphs, args.gold])
     if is_among(args.output, filter(None, [args.graphs, args.gold])):
         raise Error(f"{args.output}: the picture would overwrite the graphs")
     graphs = read_all(args.graphs, args)
     pairs: list[tuple[Graph, Graph | None]] = [(graph, None) for graph in graphs]
     if args.gold:
-        pairs = [(graph, gold) for gold, graph in pair(read_all(args.gold, args), graphs, report)]
+        golds = read_all(args.gold, args)
+        with naming_both(args.gold, args.graphs):
+            pairs = [(graph, gold) for gold, graph in pair(golds, graphs, report)]
     if args.item:
         ids = [(gold or graph).id or str(n) for n, (graph, gold) in enumerate(pairs, 1)]
         if unknown := set(args.item).difference(ids):

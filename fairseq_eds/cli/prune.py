@@ -36,9 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fairseq_eds.data.layout import Layout
-    from fairseq_eds.pruning import prune
     from fairseq_eds.storage.export import write_export
     from fairseq_eds.storage.loading import read_anchored_model
+    from fairseq_eds.tuning.pruning import prune
 
     if is_among(args.output, [args.model]):
         raise Error(f"{args.output}: the pruned model would overwrite the whole one")

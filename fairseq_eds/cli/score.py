@@ -3,9 +3,15 @@
 import argparse
 import json
 
-from fairseq_eds.cli.common import add_encoding, add_release, add_workers, read_all, report
-from fairseq_eds.errors import Error
-from fairseq_eds.files import STDIO, display_name
+from fairseq_eds.cli.common import (
+    add_encoding,
+    add_release,
+    add_workers,
+    naming_both,
+    read_all,
+    refuse_two_stdins,
+    report,
+)
 from fairseq_eds.metrics.pairing import pair
 from fairseq_eds.metrics.scores import METRICS, PRESETS, score
 
@@ -26,14 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.gold == args.system == STDIO:
-        raise Error("only one of GOLD and SYSTEM can be standard input")
+    refuse_two_stdins([args.gold, args.system])
     golds, systems = read_all(args.gold, args), read_all(args.system, args)
-    try:
+    with naming_both(args.gold, args.system):
         result = score(
             pair(golds, systems, report), args.metric, args.preset, args.workers, args.release
         )
-    except Error as error:
-        raise Error(f"{display_name(args.gold)} and {display_name(args.system)}: {error}") from None
     print(json.dumps(result.to_dict()) if args.json else result)
     return 0

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset, data_utils
 
-from fairseq_eds.features import Featurizer, Sentence
+from fairseq_eds.anchored.features import Featurizer, Sentence
 from fairseq_eds.notations.anchored import read_steps
 from fairseq_eds.text.subwords import PAD, Subwords
 

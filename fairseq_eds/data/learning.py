@@ -11,8 +11,8 @@ from fairseq_eds.lexicon.learning import LexiconLearner
 from fairseq_eds.notations import ANCHORED, find_notation
 from fairseq_eds.notations.anchored import read_steps
 from fairseq_eds.notations.anchored_drs import observations
+from fairseq_eds.notations.dictionary import learn_dictionary, learn_words
 from fairseq_eds.resources import Resources
-from fairseq_eds.sequences.dictionary import learn_dictionary, learn_words
 from fairseq_eds.text.casing import learn_cases
 from fairseq_eds.text.subwords import Subwords
 from fairseq_eds.vocabulary import learn_vocabulary

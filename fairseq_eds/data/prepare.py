@@ -21,12 +21,12 @@ from fairseq_eds.formats.streams import read_as, read_graphs
 from fairseq_eds.graph import DRS, EDS, SBN, Graph
 from fairseq_eds.lexicon.grammar import Grammar
 from fairseq_eds.notations import ANCHORED, find_notation
-from fairseq_eds.pretrained import TOKENIZER, bart_file
-from fairseq_eds.resources import Resources
-from fairseq_eds.sequences.dictionary import (
+from fairseq_eds.notations.dictionary import (
     MAX_TRAINING_LENGTH,
     fits_training,
 )
+from fairseq_eds.pretrained import TOKENIZER, bart_file
+from fairseq_eds.resources import Resources
 from fairseq_eds.text.subwords import Subwords
 from fairseq_eds.validity import release_of
 

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
+from itertools import filterfalse
 
 from fairseq_eds.drawing.canvas import CELL, FAINT, INK, LINE, PAPER, Canvas, add, text_width
 from fairseq_eds.drawing.marks import EXTRA, MISSING, PLAIN, WRONG, Mark, part
 from fairseq_eds.drs import sbn
-from fairseq_eds.drs.clauses import REF, Clause, to_clauses
+from fairseq_eds.drs.clauses import REF, Clause, is_constant, to_clauses
 from fairseq_eds.drs.signature import NESTING
 from fairseq_eds.graph import SBN, Graph
+from fairseq_eds.metrics.counter import differences
 
 _SIGNS = {"NOT": "¬", "NEGATION": "¬", "POS": "◇", "POSSIBILITY": "◇", "NEC": "□", "NECESSITY": "□"}
 _SIGNS |= {"IMP": "⇒", "DIS": "∨", "DUP": "?", "DRS": ""}
@@ -51,12 +53,10 @@ def _said(clause: Clause) -> str:
 
 
 def _overlay(clauses: list[Clause], gold: Graph) -> list[_Marked]:
-    from fairseq_eds.metrics.counter import differences
-
     extra, missing = differences(clauses, _clauses(gold))
 
     def slot(clause: Clause) -> tuple[str, ...]:
-        return tuple(term for term in clause.terms if term[0] != '"')
+        return tuple(filterfalse(is_constant, clause.terms))
 
     waiting = defaultdict(list)
     for clause in missing:

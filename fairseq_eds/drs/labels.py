@@ -17,8 +17,8 @@ from functools import lru_cache
 from fairseq_eds.drs.clauses import REF, Clause, is_constant, slot_name
 from fairseq_eds.drs.signature import BOX, any_slots
 from fairseq_eds.drs.wordnet import PARTS_OF_SPEECH
-from fairseq_eds.formats.escapes import Escapes
 from fairseq_eds.lexicon.labels import CONSTANT, LEMMA
+from fairseq_eds.text.escapes import Escapes
 
 # An inner box is the argument of some clause.
 BOX_LABEL, INNER_BOX_LABEL = BOX_LABELS = ("box", "inner-box")

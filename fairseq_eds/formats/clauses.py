@@ -18,9 +18,9 @@ from functools import lru_cache
 from itertools import chain
 
 from fairseq_eds.drs.clauses import Clause, to_clauses, to_graph
-from fairseq_eds.formats.escapes import LINE, LINE_BREAKS, Escapes
 from fairseq_eds.formats.records import MAX_RECORD_CHARACTERS, Record
 from fairseq_eds.graph import Graph, Span
+from fairseq_eds.text.escapes import LINE, LINE_BREAKS, Escapes
 
 HEADER, JOINER, FOOTER = "", "\n", ""
 # Stands for a line break where a DRS must be one line.

@@ -12,10 +12,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fairseq_eds.errors import FormatError
-from fairseq_eds.formats.escapes import Escapes, quote, unquote_string
 from fairseq_eds.formats.names import assemble, node_names, span_or_none
 from fairseq_eds.formats.records import Record, bracketed
 from fairseq_eds.graph import Edge, Graph, Node
+from fairseq_eds.text.escapes import Escapes, quote, unquote_string
 
 HEADER, JOINER, FOOTER = "", "\n", ""
 

@@ -15,11 +15,11 @@ from typing import Any
 import penman
 
 from fairseq_eds.errors import FormatError
-from fairseq_eds.formats.escapes import LINE_BREAKS, Escapes, quote, unquote_string
 from fairseq_eds.formats.names import assemble, node_names, span_or_none
 from fairseq_eds.formats.records import STRING, Record, bracketed
 from fairseq_eds.graph import Graph, Node
 from fairseq_eds.spanning import Tree, spanning_trees
+from fairseq_eds.text.escapes import LINE_BREAKS, Escapes, quote, unquote_string
 
 HEADER, JOINER, FOOTER = "", "\n", ""
 

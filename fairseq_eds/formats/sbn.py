@@ -12,9 +12,9 @@ from itertools import islice
 from fairseq_eds.drs.sbn import to_graph, to_line
 from fairseq_eds.errors import FormatError
 from fairseq_eds.formats.detection import EMPTY_SBN
-from fairseq_eds.formats.escapes import LINE
 from fairseq_eds.formats.records import Record
 from fairseq_eds.graph import SBN, Graph
+from fairseq_eds.text.escapes import LINE
 
 HEADER, JOINER, FOOTER = "", "", ""
 

@@ -21,12 +21,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from fairseq_eds.formats.escapes import Escapes
 from fairseq_eds.graph import Edge, Graph, Node
 from fairseq_eds.lexicon.labels import label_of
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.notations import Mended
 from fairseq_eds.notations.anchoring import anchor
+from fairseq_eds.text.escapes import Escapes
 from fairseq_eds.text.tokens import Token, spelling, tokenize
 
 _LABELS = Escapes(r"\s|^[><{:#^]")

@@ -25,7 +25,6 @@ from fairseq_eds.drs.clauses import (
 )
 from fairseq_eds.drs.lemmas import lemmas
 from fairseq_eds.drs.signature import BOX, REFERENT
-from fairseq_eds.formats.escapes import Escapes
 from fairseq_eds.graph import DRS, Edge, Graph, Node, Span
 from fairseq_eds.notations.anchored import (
     Step,
@@ -36,6 +35,7 @@ from fairseq_eds.notations.anchored import (
     write_steps,
 )
 from fairseq_eds.notations.anchoring import token_spans
+from fairseq_eds.text.escapes import Escapes
 from fairseq_eds.text.tokens import Token, tokenize
 
 __all__ = ["decode", "encode", "repair"]

@@ -13,12 +13,12 @@ True
 import re
 from collections.abc import Callable
 
-from fairseq_eds.formats.escapes import Escapes
 from fairseq_eds.graph import Edge, Graph, Node
 from fairseq_eds.lexicon.labels import LEMMA, without_lemma
 from fairseq_eds.lexicon.lookup import Lexicon
 from fairseq_eds.notations import Mended
 from fairseq_eds.notations.anchoring import anchor, borrow_spans
+from fairseq_eds.text.escapes import Escapes
 from fairseq_eds.text.moses import moses_tokens
 from fairseq_eds.text.tokens import spelling
 

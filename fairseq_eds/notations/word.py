@@ -7,9 +7,9 @@
 
 from itertools import groupby
 
-from fairseq_eds.formats.escapes import Escapes
 from fairseq_eds.graph import DRS
 from fairseq_eds.notations.relative import VARIABLE, Row, Syntax
+from fairseq_eds.text.escapes import Escapes
 from fairseq_eds.text.moses import moses_line
 
 FRAMEWORK, WHOLE_SYMBOLS = DRS, True

@@ -8,7 +8,7 @@ from fairseq_eds.networks.lstm import Lstm, LstmShape
 from fairseq_eds.networks.sequence import SequenceNetwork
 from fairseq_eds.networks.transformer import Transformer
 from fairseq_eds.networks.whole_bart import WholeBart
-from fairseq_eds.sequences.dictionary import SequenceDictionary
+from fairseq_eds.notations.dictionary import SequenceDictionary
 
 _KINDS: dict[str, tuple[type, type]] = {
     "bart": (WholeBart, WholeBartShape),

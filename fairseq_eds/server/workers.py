@@ -17,7 +17,7 @@ from fairseq_eds.parallel import cores, follow_parent
 from fairseq_eds.startup import load_as_main
 
 if TYPE_CHECKING:
-    from fairseq_eds.carousel import Carousel
+    from fairseq_eds.anchored.carousel import Carousel
 
 
 class Runtime(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import torch
 from fairseq.data import Dictionary
 
-from fairseq_eds.drs.engine import engine_for
+from fairseq_eds.anchored.drs_engine import engine_for
+from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.errors import Error
-from fairseq_eds.features import Featurizer
 from fairseq_eds.formats import writer
 from fairseq_eds.graph import Graph
 from fairseq_eds.notations import Mended

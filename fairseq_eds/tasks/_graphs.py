@@ -15,23 +15,23 @@ from fairseq.tasks import LegacyFairseqTask
 
 import fairseq_eds.criterions
 import fairseq_eds.optim  # noqa: F401  (fairseq imports only a plugin's tasks and models)
+from fairseq_eds.anchored.drs_features import featurizer_for
+from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.data.dataset import GraphDataset, TextDataset
 from fairseq_eds.data.layout import GOLD_FORMATS, TARGET, Layout
 from fairseq_eds.data.loading import load_splits, sequence_pairs
 from fairseq_eds.data.sequence_dataset import SequenceDataset
-from fairseq_eds.drs.features import featurizer_for
 from fairseq_eds.errors import Error
-from fairseq_eds.features import Featurizer
 from fairseq_eds.formats.streams import read_graphs
 from fairseq_eds.graph import EDS, Graph
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.networks import machine
 from fairseq_eds.networks.precision import choose_precision, converted
+from fairseq_eds.notations.dictionary import Codec
+from fairseq_eds.notations.whole_words import WordCodec
 from fairseq_eds.parallel import worker_cores
 from fairseq_eds.resources import Resources
-from fairseq_eds.sequences.dictionary import Codec
 from fairseq_eds.sequences.engine import SequenceEngine
-from fairseq_eds.sequences.words import WordCodec
 from fairseq_eds.storage.checkpoint import TaskState
 from fairseq_eds.tasks._errors import report_in_one_line
 from fairseq_eds.tasks._generation import (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fairseq_eds.graph import DRS, EDS, SBN, Graph
-from fairseq_eds.metrics import edm
+from fairseq_eds.metrics import counter, edm, sbn
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.notations import Mended
 from fairseq_eds.tasks._generation import Output
@@ -48,8 +48,6 @@ class Scorer:
         if gold.framework == EDS:
             counts = edm.count(gold, system)
             return counts["names"] + counts["arguments"]
-        from fairseq_eds.metrics import counter, sbn  # SciPy is slow to import.
-
         if gold.framework == SBN:
             share = sbn.count(gold, system)["triples"].f1
             return Counts(round(share * _PER_DOCUMENT), _PER_DOCUMENT, _PER_DOCUMENT)

@@ -1,1 +1,1 @@
-"""Search for hyperparameters, with Optuna over runs of fairseq-train."""
+"""Make a model better or faster: the search for hyperparameters, and pruning."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from fairseq_eds.confidence import edge_confidences, node_confidences
-from fairseq_eds.features import Featurizer, Sentence
+from fairseq_eds.anchored.confidence import edge_confidences, node_confidences
+from fairseq_eds.anchored.features import Featurizer, Sentence
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.hypotheses import Hypothesis

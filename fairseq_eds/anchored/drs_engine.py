@@ -13,16 +13,16 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from fairseq_eds.confidence import node_confidences
+from fairseq_eds.anchored.confidence import node_confidences
+from fairseq_eds.anchored.drs_features import DrsFeaturizer
+from fairseq_eds.anchored.engine import Analysis, AnchoredEngine, steps_of
+from fairseq_eds.anchored.features import Featurizer, Sentence
 from fairseq_eds.drs.checking import faults
 from fairseq_eds.drs.choices import Place
 from fairseq_eds.drs.clauses import to_graph
-from fairseq_eds.drs.features import DrsFeaturizer
 from fairseq_eds.drs.labels import takes_value
 from fairseq_eds.drs.repair import repair
 from fairseq_eds.drs.structure import MAX_BOXES
-from fairseq_eds.engine import Analysis, AnchoredEngine, steps_of
-from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.hypotheses import Hypothesis
 from fairseq_eds.networks.values import stack_choices

@@ -9,8 +9,8 @@ from itertools import compress
 
 import torch
 
-from fairseq_eds.engine import AnchoredEngine
-from fairseq_eds.features import Sentence
+from fairseq_eds.anchored.engine import AnchoredEngine
+from fairseq_eds.anchored.features import Sentence
 from fairseq_eds.graph import Graph
 from fairseq_eds.networks.search import Search
 

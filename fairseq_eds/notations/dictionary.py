@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from fairseq_eds.errors import Error
 from fairseq_eds.notations.symbols import INVERSE
-from fairseq_eds.sequences.words import WordCodec, copied_words
+from fairseq_eds.notations.whole_words import WordCodec, copied_words
 from fairseq_eds.text.subwords import BOS, EOS, PAD, SPECIALS, UNK, Subwords
 
 # Chong (2022) adds the labels that training has more often than this, and drops longer pairs.

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Iterator
 
+from fairseq_eds.anchored.drs_features import featurizer_for
+from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.batching import batches
 from fairseq_eds.data.layout import TARGET, Layout
-from fairseq_eds.drs.features import featurizer_for
 from fairseq_eds.errors import Error
-from fairseq_eds.features import Featurizer
 from fairseq_eds.files import read_lines
 from fairseq_eds.networks.surgery import pruned
 from fairseq_eds.networks.tensors import Source, Target

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import torch
 
+from fairseq_eds.anchored.features import Featurizer, Sentence
 from fairseq_eds.drs import wordnet
 from fairseq_eds.drs.choices import Choices, Place
 from fairseq_eds.drs.labels import CONCEPT_LABELS
 from fairseq_eds.drs.lemmas import known_lemmas
-from fairseq_eds.features import Featurizer, Sentence
 from fairseq_eds.networks.tensors import Target
 from fairseq_eds.networks.values import stack_choices
 from fairseq_eds.notations.anchored import Step

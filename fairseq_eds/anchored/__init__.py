@@ -1,0 +1,1 @@
+"""Run the anchored network: from sentences to tensors, and from hypotheses to graphs."""
