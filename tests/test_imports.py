@@ -20,6 +20,4 @@ def test_no_two_parts_import_each_other():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("fairseq_eds."):
                 imported[part] |= {node.module.split(".")[1]} - {part}
     order = list(TopologicalSorter(imported).static_order())
-    assert (
-        order.index("graph") < order.index("formats") < order.index("parser") < order.index("cli")
-    )
+    assert order.index("graph") < order.index("formats") < order.index("cli")

@@ -56,11 +56,13 @@ def test_a_neuron_stands_in_for_its_twin(trained):
     assert (after - before).norm() < 0.2 * (network.encoder(batch[0].pieces) - before).norm()
 
 
-def test_training_goes_on_from_it_and_resumes(trained, small, tmp_path):
+def test_training_goes_on_from_it_and_resumes_though_the_warm_start_has_changed(
+    trained, small, tmp_path
+):
     command = "fairseq-train", trained.data, *TASK, "--arch", "anchored", *TINY, "--batch-size", "4"
-    options = "--warm-start", small, "--lr", "1e-9", "--save-dir", tmp_path, "--disable-validation"
-    for updates in ("1", "2"):
-        run(*command, *options, "--max-update", updates)
+    options = "--lr", "1e-9", "--save-dir", tmp_path, "--disable-validation"
+    for updates, model in (("1", small), ("2", trained.checkpoint)):
+        run(*command, *options, "--max-update", updates, "--warm-start", model)
     found, expected = read_model(tmp_path / "checkpoint_last.pt"), read_model(small)
     assert found.config == expected.config
     torch.testing.assert_close(found.weights, expected.weights)

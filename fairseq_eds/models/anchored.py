@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
@@ -57,7 +58,7 @@ class AnchoredModel(BaseFairseqModel):
         sizes = {field: getattr(args, option) for option, (field, _) in _OPTIONS.items()}
         config = NetworkConfig(BartShape.of(resources.bart), **sizes)
         if args.warm_start:
-            network = warm_started(config, resources, args.warm_start)
+            network = warm_started(config, resources, _resumed(args) or args.warm_start)
         else:
             network = AnchoredNetwork(config, resources.vocabulary)
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))
@@ -66,6 +67,13 @@ class AnchoredModel(BaseFairseqModel):
 
     def forward(self, source: Source, target: Target) -> dict[str, Tensor]:
         return self.network(source, target)
+
+
+def _resumed(args: Namespace) -> str | None:
+    """Only a run's own checkpoint is sure to have its sizes. A shipped model may have changed."""
+    is_default = args.restore_file == "checkpoint_last.pt"
+    path = Path(args.save_dir if is_default else "", args.restore_file)
+    return str(path) if path.is_file() else None
 
 
 @register_model_architecture("anchored", "anchored")
