@@ -3,15 +3,17 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
 import torch
 
 import fairseq_eds
 from fairseq_eds import read_graphs, write_graphs
+from fairseq_eds.metrics.scores import score
 from fairseq_eds.storage.loading import read_model
 from tests import toy
-from tests.support import INPUTS, TASK, TINY, content, run
+from tests.support import INPUTS, ROOT, TASK, TINY, content, run
 
 
 def train(data, folder, *options, **expected):
@@ -31,6 +33,18 @@ def test_the_pipeline_learns_the_toy_language(trained):
     assert f"EDM = {scores['EDM']}" in output
     assert re.search(r"valid \|.* edm \d+", trained.result.stderr)
     assert "Warning" not in trained.result.stderr
+
+
+def test_the_probe_counts_the_tuples_that_edm_counts(trained):
+    gold = trained.data / "valid.mrp"
+    found = run(sys.executable, ROOT / "scripts/probe.py", gold, "--model", trained.checkpoint)
+    golds = list(read_graphs(gold))
+    parsed = fairseq_eds.load(trained.checkpoint).parse([graph.text for graph in golds])
+    total = score(list(zip(golds, parsed, strict=True))).total()
+    assert f"as it is: {100 * total['f1']:.2f}" in found.stdout
+    levels = re.findall(r"(\S+)% of tuples, (\S+)% right", found.stdout)
+    right = sum(float(share) * float(right) for share, right in levels) / 10_000
+    assert right == pytest.approx(total["precision"], abs=0.003)
 
 
 def test_generate_and_parse_give_the_same_graphs(trained):

@@ -101,14 +101,15 @@ class LabelClassifier(nn.Module):
         # How far to trust the lexicon, for each part of speech.
         self.trust = nn.Linear(config.width, len(FAMILIES))
         nn.init.constant_(self.trust.bias, 3.0)
+        self.joint = Joint(self.labels, self.trust)
 
     def forward(self, words: Words, prefixes: Prefixes, end: Tensor) -> Tensor:
         """Return logits [B, Q, labels]."""
         *token, licensed = words.at(end, words.closings, words.vectors, words.licensed)
         hidden = self.hidden(torch.cat([prefixes.state, *token], -1))
         hidden = plus_rows(hidden, self.moves, bucket(end - prefixes.end))
-        hidden = self.norm(functional.gelu(hidden))
-        scores = self.labels.scores(hidden) + self.labels.spread(self.trust(hidden)) * licensed
+        scores, trust = self.joint(self.norm(functional.gelu(hidden)))
+        scores = scores + self.labels.spread(trust) * licensed
         # After a span that starts at the first token, no wider one is left.
         same_span = (end == prefixes.end) & (prefixes.start == 1)
         lowest = torch.where(same_span, prefixes.lowest_label, 1)[..., None]

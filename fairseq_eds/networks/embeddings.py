@@ -26,7 +26,10 @@ def plus_rows(x: Tensor, vectors: Tensor, index: Tensor) -> Tensor:
 
 
 class LabelTable(nn.Module):
-    """A vector for each label: its own, plus one that it shares with its part of speech."""
+    """A vector for each label: its own, plus one that it shares with its part of speech.
+
+    As a linear layer, it scores the labels.
+    """
 
     families: Tensor
 
@@ -37,11 +40,16 @@ class LabelTable(nn.Module):
         families = torch.tensor([FAMILIES.index(family_of(x)) for x in labels], device="cpu")
         self.register_buffer("families", families, persistent=False)
 
-    def matrix(self) -> Tensor:
+    @property
+    def weight(self) -> Tensor:
         return self.by_label + self.by_family.index_select(0, self.families)
 
-    def scores(self, x: Tensor) -> Tensor:
-        """Multiply by the matrix, which for a few rows is quicker than to build it."""
+    @property
+    def bias(self) -> Tensor:
+        return self.by_label.new_zeros(len(self.by_label))
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Multiply by the weight, which for a few rows is quicker than to build it."""
         by_family = self.spread(nn.functional.linear(x, self.by_family))
         return nn.functional.linear(x, self.by_label) + by_family
 
@@ -83,7 +91,7 @@ class WordEmbedding(nn.Module):
         token, label = licensed.flatten(0, 1).nonzero().unbind(1)
         counts = torch.bincount(token, minlength=licensed.shape[:2].numel())
         firsts = counts.cumsum(0) - counts
-        sums = nn.functional.embedding_bag(label, self.hints.matrix(), firsts, mode="sum")
+        sums = nn.functional.embedding_bag(label, self.hints.weight, firsts, mode="sum")
         roots = counts.clamp(min=1).sqrt().to(sums.dtype)
         return (sums / roots[:, None]).unflatten(0, licensed.shape[:2])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -27,10 +28,20 @@ class Dropout(nn.Dropout):
         return x * kept.to(x.dtype).mul_(256 / (256 - threshold))
 
 
+class LinearLike(Protocol):
+    @property
+    def weight(self) -> Tensor: ...
+
+    @property
+    def bias(self) -> Tensor: ...
+
+    def __call__(self, x: Tensor, /) -> Tensor: ...
+
+
 class Joint:
     """Linear layers that read the same input, so that int8 can run them as one."""
 
-    def __init__(self, *layers: nn.Linear) -> None:
+    def __init__(self, *layers: LinearLike) -> None:
         self.layers = layers
 
     def __call__(self, x: Tensor) -> Sequence[Tensor]:

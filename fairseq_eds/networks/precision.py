@@ -12,7 +12,7 @@ from fairseq_eds import PRECISIONS
 from fairseq_eds.errors import Error
 from fairseq_eds.networks.bart import BartEncoder
 from fairseq_eds.networks.int8 import Int8Joint, Int8Linear, int8_weights
-from fairseq_eds.networks.layers import Joint
+from fairseq_eds.networks.layers import Joint, LinearLike
 from fairseq_eds.networks.machine import HALF_TYPES, has_fast_int8
 from fairseq_eds.text.subwords import BOS, EOS, SPECIALS
 
@@ -47,10 +47,10 @@ def all_int8_weights(network: nn.Module) -> dict[str, Tensor]:
     }
 
 
-def _int8_layers(network: nn.Module) -> dict[str, Sequence[nn.Linear]]:
+def _int8_layers(network: nn.Module) -> dict[str, Sequence[LinearLike]]:
     """Return the layers to convert, by the name of what they are called through."""
     modules = dict(network.named_modules())
-    groups: dict[str, Sequence[nn.Linear]] = {
+    groups: dict[str, Sequence[LinearLike]] = {
         f"{name}.{attribute}": value.layers
         for name, module in modules.items()
         for attribute, value in vars(module).items()
@@ -68,9 +68,9 @@ def _int8_layers(network: nn.Module) -> dict[str, Sequence[nn.Linear]]:
 
 
 @torch.no_grad()
-def _input_sizes(network: nn.Module) -> dict[nn.Module, Tensor]:
+def _input_sizes(network: nn.Module) -> dict[object, Tensor]:
     """The encoder's huge inputs are in the same columns for any text, so any pieces will do."""
-    sizes: dict[nn.Module, Tensor] = {}
+    sizes: dict[object, Tensor] = {}
 
     def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         sizes[layer] = inputs[0].flatten(0, -2).norm(dim=0)
@@ -93,7 +93,7 @@ def converted(network: Network, precision: str, int8: dict[str, Tensor] | None =
             parts.setdefault(name, {})[part] = tensor
         for name, layers in _int8_layers(network).items():
             whole = Int8Linear(torch.cat([layer.bias for layer in layers]), **parts[name])
-            sizes = [layer.out_features for layer in layers]
+            sizes = [len(layer.bias) for layer in layers]
             parent, _, child = name.rpartition(".")
             new = Int8Joint(whole, sizes) if len(layers) > 1 else whole
             setattr(network.get_submodule(parent), child, new)

@@ -20,7 +20,7 @@ from fairseq_eds.vocabulary import NODES_PER_TOKEN
 
 # How far behind the best a hypothesis may be, in log-probability. What it has not made up a few
 # nodes after it fell behind it seldom does, and it would repeat the best one's work to the end.
-_MARGIN, _NARROWING = 1.5, 0.2
+_MARGIN, _NARROWING = 2.0, 0.2
 # A GPU waits for the host only this seldom, to learn whether all hypotheses have stopped.
 _STEPS_PER_CHECK = 8
 
