@@ -1,12 +1,13 @@
 """Clauses and SBN: their files, their rules, their repair and their notations."""
 
+import gzip
 import random
 from collections import Counter
 
 import pytest
 
 from fairseq_eds import Error, read_graphs, write_graphs
-from fairseq_eds.drs import sbn
+from fairseq_eds.drs import sbn, wordnet
 from fairseq_eds.drs.checking import faults, likeliest_release
 from fairseq_eds.drs.choices import Choices, Place, count_values
 from fairseq_eds.drs.clauses import Clause, to_graph
@@ -279,3 +280,13 @@ def test_the_dev_set_survives_the_round_trip(name, framework):
     notation = find_notation(name, framework)
     pairs = [(gold, back(name, framework, notation.encode(gold), gold.text)[0]) for gold in golds]
     assert score(pairs).total()["f1"] >= 0.995
+
+
+def test_wordnet_is_searched_to_both_its_ends():
+    lines = gzip.decompress(wordnet.TABLE.read_bytes()).decode().splitlines()
+    for line in [lines[0], lines[-1], *random.Random(0).sample(lines, 200)]:
+        word, pos, *fields = line.split()
+        look_up = wordnet.senses if pos.islower() else wordnet.irregular_stems
+        assert len(look_up(word, pos.lower())) == len(fields)
+    for word in ("", "!", "zzz", "李明", "\ud800"):
+        assert not wordnet.senses(word, "n") and not wordnet.begins_lemma(word + "\0")

@@ -64,4 +64,4 @@ def _line_from(key: str) -> str:
 
 @cache
 def _table() -> bytes:
-    return gzip.decompress(TABLE.read_bytes())
+    return gzip.decompress(TABLE.read_bytes()) + b"\n"
