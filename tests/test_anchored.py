@@ -36,6 +36,13 @@ def test_graphs_survive_whole():
         assert content(there_and_back(graph, lexicon)) == content(graph)
 
 
+def test_nodes_with_the_same_properties_do_not_share_them():
+    line = ">1 _*_n_1 <1 {x|NUM=pl} >2 _*_n_1 <2 {x|NUM=pl}"
+    dogs, cats = anchored.decode(line, "dogs cats", Lexicon()).nodes
+    dogs.properties.clear()
+    assert cats.properties == {"NUM": "pl"}
+
+
 def test_hard_graphs_survive():
     graphs = list(read_graphs(INPUTS / "graphs.mrp"))
     lexicon = learn(graphs)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -12,7 +13,7 @@ from fairseq_eds.cli import main
 from fairseq_eds.storage.loading import read_model
 from fairseq_eds.storage.quantization import dequantize, quantize
 from tests import toy
-from tests.support import TASK, TINY, run
+from tests.support import TASK, run
 
 TEXTS = [text for text, _ in toy.items(20, seed=9)]
 
@@ -90,12 +91,26 @@ def test_files_that_are_no_model(trained, exported, bart, tmp_path):
         fairseq_eds.load("eds-de")
 
 
+def barely_trained(trained, start, folder, *options):
+    command = "fairseq-train", trained.data, *TASK, "--arch", "anchored", "--batch-size", "4"
+    steps = "--max-update", "1", "--lr", "1e-9", "--disable-validation"
+    run(*command, *steps, "--warm-start", start, "--save-dir", folder, *options)
+    return read_model(folder / "checkpoint_last.pt")
+
+
 def test_training_can_go_on_from_an_export(trained, exported, tmp_path):
-    command = "fairseq-train", trained.data, *TASK, "--arch", "anchored", *TINY, "--batch-size", "4"
-    options = "--warm-start", exported, "--max-update", "1", "--lr", "1e-9", "--save-dir", tmp_path
-    run(*command, *options)
-    found, expected = read_model(tmp_path / "checkpoint_last.pt"), read_model(exported)
+    found, expected = barely_trained(trained, exported, tmp_path), read_model(exported)
+    assert found.config == expected.config
     torch.testing.assert_close(found.weights, expected.weights)
+
+
+def test_a_decoder_of_another_width_can_be_trained_on_its_encoder(trained, exported, tmp_path):
+    found = barely_trained(trained, exported, tmp_path, "--decoder-embed-dim", "16")
+    expected = read_model(exported)
+    assert found.config == replace(expected.config, width=16)
+    for name, weight in expected.weights.items():
+        if name.startswith("encoder."):
+            torch.testing.assert_close(found.weights[name], weight)
 
 
 def test_an_export_never_replaces_its_checkpoint(trained, cli):

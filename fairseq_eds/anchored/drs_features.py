@@ -47,7 +47,7 @@ class DrsFeaturizer(Featurizer):
     def _lexicon_labels(self, words: str, is_phrase: bool) -> set[str]:
         return {label for label, pos in CONCEPT_LABELS.items() if known_lemmas(words, pos)}
 
-    def _begins_phrase(self, words: str) -> bool:
+    def _may_go_on(self, words: str) -> bool:
         lemma = words.lower().replace(" ", "_")
         joiners = [""] if lemma.endswith("-") else ["_", "-", "'"]
         return any(wordnet.begins_lemma(lemma + joiner) for joiner in joiners)

@@ -1,13 +1,12 @@
 """From a batch of sentences to graphs. Every interface runs the anchored model through this."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from fairseq_eds.anchored.confidence import edge_confidences, node_confidences
 from fairseq_eds.anchored.features import Featurizer, Sentence
-from fairseq_eds.graph import Graph
+from fairseq_eds.graph import Edge, Graph
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.hypotheses import Hypothesis
 from fairseq_eds.networks.machine import autocast
@@ -82,7 +81,7 @@ def _unfold(hypothesis: Hypothesis, sentence: Sentence, featurizer: Featurizer) 
     for node, confidence in zip(graph.nodes, of_nodes, strict=True):
         node.confidence = confidence
     graph.edges = [
-        replace(edge, confidence=confidence)
+        Edge(edge.source, edge.role, edge.target, confidence)
         for edge, confidence in zip(
             graph.edges, edge_confidences(hypothesis, of_nodes), strict=True
         )

@@ -15,7 +15,7 @@ from fairseq_eds.networks.tensors import IGNORED, Source, Target
 from fairseq_eds.notations.anchored import Step, repair_steps
 from fairseq_eds.resources import Resources
 from fairseq_eds.text.subwords import BOS, EOS, PAD, Subwords
-from fairseq_eds.text.tokens import Token, spelling, tokenize
+from fairseq_eds.text.tokens import Token, tokenize
 
 # A long line is encoded in overlapping windows, none longer than the sentences of training.
 _WINDOW, _MARGIN = 192, 32
@@ -45,6 +45,7 @@ class Featurizer:
             for names in (vocabulary.labels, vocabulary.roles, vocabulary.bundles)
         )
         self._licensed = lru_cache(100_000)(self._look_up)
+        self._begins_phrase = lru_cache(100_000)(self._may_go_on)
         self._keys = sorted(chain(resources.lexicon.entries, resources.lexicon.irregulars))
 
     def __reduce__(self) -> tuple[type, tuple[Resources]]:
@@ -92,9 +93,13 @@ class Featurizer:
         edges = np.zeros((len(graphs), max(len(self._roles), 1), max(counts) + 1), np.int64)
         tops = np.full(len(graphs), IGNORED)
         for row, steps in enumerate(graphs):
+            nodes[:, row, 1 : len(steps) + 1] = (
+                [step.end for step in steps],
+                [self._labels[step.label] for step in steps],
+                [step.start for step in steps],
+                [self._bundles.get(step.bundle, IGNORED) for step in steps],
+            )
             for number, step in enumerate(steps, 1):
-                bundle = self._bundles.get(step.bundle, IGNORED)
-                nodes[:, row, number] = step.end, self._labels[step.label], step.start, bundle
                 for role, target in step.edges.items():
                     if role in self._roles and target != number:
                         edges[row, self._roles[role], number] = target
@@ -116,22 +121,25 @@ class Featurizer:
     def _lexicon_labels(self, words: str, is_phrase: bool) -> set[str]:
         return self.resources.lexicon.labels(words, is_phrase)
 
-    def _begins_phrase(self, words: str) -> bool:
+    def _may_go_on(self, words: str) -> bool:
         key = lookup_key(words)
         place = bisect_right(self._keys, key)
         return bool(key) and place < len(self._keys) and self._keys[place].startswith(key)
 
     def _mark_hints(self, tokens: list[Token], licensed: np.ndarray, phrases: np.ndarray) -> None:
+        found = [self._licensed(token.form.lower()) for token in tokens]
         for begin, token in enumerate(tokens):
-            if labels := self._licensed(token.form.lower()):
-                licensed[begin, labels] = True
+            words = token.form
             for end in range(begin + 1, min(begin + _MAX_PHRASE_TOKENS, len(tokens))):
-                if not self._begins_phrase(spelling(tokens[begin:end])):
+                if not self._begins_phrase(words):
                     break
-                if labels := self._licensed(spelling(tokens[begin : end + 1]).lower(), True):
-                    licensed[end, labels] = True
+                words += " " * tokens[end].spaced + tokens[end].form
+                if labels := self._licensed(words.lower(), True):
+                    found[end] = found[end] + labels
                     phrases[begin:end] |= _PHRASE_GOES_ON
                     phrases[end] |= _PHRASE_ENDS
+        width = licensed.shape[1]
+        licensed.put([row * width + x for row, labels in enumerate(found) for x in labels], True)
 
     def _look_up(self, words: str, is_phrase: bool = False) -> list[int]:
         # Keys ignore stops and dashes, so a word and the stop after it would pass for a phrase.

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fairseq_eds.corpus.items import Item
 from fairseq_eds.errors import InputError
 from fairseq_eds.formats import FORMATS, writer
-from fairseq_eds.graph import Graph
+from fairseq_eds.graph import Edge, Graph
 from fairseq_eds.parallel import cores, ordered_map
 from fairseq_eds.startup import load_as_main
 
@@ -76,7 +76,7 @@ class Job:
             graph.offset = item.offset
             graph.id = f"{item.number}" + f"@{item.offset}" * self.split + f".{rank}" * ranked
         if not self.confidence and self.to in ("mrp", "eds-json"):
-            graph.edges = [replace(edge, confidence=None) for edge in graph.edges]
+            graph.edges = [Edge(edge.source, edge.role, edge.target) for edge in graph.edges]
             for node in graph.nodes:
                 node.confidence = None
             graph.score = graph.score if ranked else None

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,8 @@ class GraphDataset(TextDataset):
         self._split, self._seed, self._rates = split, seed, (caseless_rate, stopless_rate)
         self._epoch = 0
         self._texts: list[str] = []
+        # On a GPU, to measure every sentence again would take longer than the epoch.
+        self._variant = cache(self._make_variant)
 
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:
@@ -94,8 +97,13 @@ class GraphDataset(TextDataset):
         if epoch != self._epoch:
             self._epoch = epoch
             chance = random.Random(f"{self._seed} {epoch}")
-            self._texts = [self._vary(index, chance) for index in range(len(self))]
-            self.sizes = np.array([self._sentence(index).size for index in range(len(self))])
+            caseless, stopless = self._rates
+            variants = [
+                self._variant(index, chance.random() < caseless, chance.random() < stopless)
+                for index in range(len(self))
+            ]
+            self._texts = [text for text, _ in variants]
+            self.sizes = np.array([size for _, size in variants])
 
     def ordered_indices(self) -> np.ndarray:
         return self.shuffled_by_size(self._seed, self._epoch)
@@ -103,7 +111,7 @@ class GraphDataset(TextDataset):
     def collater(self, indices: list[int]) -> dict[str, Any]:
         if not indices:
             return {}
-        sentences = [self._sentence(index) for index in indices]
+        sentences = [self._sentence(self._texts[index]) for index in indices]
         targets = [read_steps(self._target(index)) for index in indices]
         counted = [self._counted[index] for index in indices]
         # fairseq moves the tensors of a dict to the device, but would flatten a named tuple.
@@ -115,18 +123,17 @@ class GraphDataset(TextDataset):
             "graph": self.featurizer.target(sentences, targets, counted)._asdict(),
         }
 
-    def _sentence(self, index: int) -> Sentence:
+    def _sentence(self, text: str) -> Sentence:
         # The table of cases was learnt from these sentences, and would be too good on them.
-        return self.featurizer.sentence(self._texts[index], use_cases=False)
+        return self.featurizer.sentence(text, use_cases=False)
 
-    def _vary(self, index: int, chance: random.Random) -> str:
-        """Drop the case, or a final stop that is in no span. Neither changes the target."""
+    def _make_variant(self, index: int, caseless: bool, stopless: bool) -> tuple[str, int]:
+        """Return a text and its size. To drop the case, or a stop in no span, keeps the target."""
         text = self.text(index)
-        caseless, stopless = (chance.random() < rate for rate in self._rates)
         if caseless:
             text = text.lower()
         if stopless and text.endswith(".") and text[-2:-1].isalnum():
             last = len(self.featurizer.sentence(text).tokens)
             if f">{last} " not in self._target(index):
                 text = text[:-1]
-        return text
+        return text, self._sentence(text).size

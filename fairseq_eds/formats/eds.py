@@ -10,6 +10,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from fairseq_eds.errors import FormatError
 from fairseq_eds.formats.names import assemble, node_names, span_or_none
@@ -105,9 +106,15 @@ def _encode_node(node: Node, edges: list[Edge], names: list[str]) -> str:
     if node.constant is not None:
         text += f"({quote(node.constant)})"
     if node.type or node.properties:
-        values = ",".join(f" {escape(key)} {escape(v)}" for key, v in node.properties.items())
-        text += f"{{{escape(node.type or 'u')}{values}}}"
+        text += _encode_variable(node.type, tuple(node.properties.items()))
     return text + f"[{', '.join(f'{escape(edge.role)} {names[edge.target]}' for edge in edges)}]"
+
+
+@lru_cache(4096)
+def _encode_variable(node_type: str | None, properties: tuple[tuple[str, str], ...]) -> str:
+    escape = _SYMBOLS.apply
+    values = ",".join(f" {escape(key)} {escape(value)}" for key, value in properties)
+    return f"{{{escape(node_type or 'u')}{values}}}"
 
 
 def _unexpected(source: str, position: int, expected: str, graph_id: str | None) -> FormatError:

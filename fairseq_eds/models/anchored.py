@@ -38,8 +38,8 @@ class AnchoredModel(BaseFairseqModel):
         parser.add_argument(
             "--warm-start",
             metavar="PATH",
-            help="begin with the weights of this checkpoint or exported model, whose labels may "
-            "differ; a checkpoint in --save-dir still resumes",
+            help="begin with the sizes and weights of this checkpoint or exported model, whose "
+            "labels may differ; a checkpoint in --save-dir still resumes",
         )
 
     def __init__(self, network: AnchoredNetwork) -> None:
@@ -55,11 +55,12 @@ class AnchoredModel(BaseFairseqModel):
             raise Error(f"--arch anchored cannot write the notation {resources.notation}")
         if stored := task.stored_network:
             return cls(AnchoredNetwork(NetworkConfig.from_dict(stored), resources.vocabulary))
-        sizes = {field: getattr(args, option) for option, (field, _) in _OPTIONS.items()}
-        config = NetworkConfig(BartShape.of(resources.bart), **sizes)
+        given = {field: getattr(args, option, None) for option, (field, _) in _OPTIONS.items()}
+        sizes = {field: size for field, size in given.items() if size is not None}
         if args.warm_start:
-            network = warm_started(config, resources, _resumed(args) or args.warm_start)
+            network = warm_started(sizes, resources, _resumed(args) or args.warm_start)
         else:
+            config = NetworkConfig(BartShape.of(resources.bart), **sizes)
             network = AnchoredNetwork(config, resources.vocabulary)
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))
         task.remember_network(asdict(network.config))
@@ -78,6 +79,4 @@ def _resumed(args: Namespace) -> str | None:
 
 @register_model_architecture("anchored", "anchored")
 def anchored(args: Namespace) -> None:
-    for option, (field, _) in _OPTIONS.items():
-        setattr(args, option, getattr(args, option, getattr(NetworkConfig, field)))
     args.warm_start = getattr(args, "warm_start", None)

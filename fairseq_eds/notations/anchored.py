@@ -19,7 +19,8 @@ edges by the number of their target, and ``^`` if it is the top. All numbers cou
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from fairseq_eds.graph import Edge, Graph, Node
 from fairseq_eds.lexicon.labels import label_of
@@ -72,7 +73,7 @@ def repair_steps(steps: Sequence[Step], token_count: int) -> list[Step]:
         end = min(max(step.end, 1), token_count)
         edges = {role: numbers[target] for role, target in step.edges.items() if target in numbers}
         start = min(max(step.start, 1), end)
-        repaired.append(replace(step, end=end, start=start, edges=edges, is_top=number == top))
+        repaired.append(Step(end, step.label, start, step.bundle, edges, number == top))
     return repaired
 
 
@@ -100,7 +101,8 @@ def to_graph(steps: Sequence[Step], text: str, tokens: Sequence[Token], lexicon:
         words = spelling(tokens[step.start - 1 : step.end]) if "*" in step.label else ""
         predicate, constant = lexicon.restore(step.label, words)
         span = tokens[step.start - 1].start, tokens[step.end - 1].end
-        graph.nodes.append(Node(predicate, span, constant, *_read_bundle(step.bundle)))
+        node_type, properties = _read_bundle(step.bundle)
+        graph.nodes.append(Node(predicate, span, constant, node_type, properties.copy()))
         graph.edges += [Edge(position, role, target - 1) for role, target in step.edges.items()]
         if step.is_top:
             graph.top = position
@@ -122,7 +124,7 @@ def read_steps(line: str) -> list[Step]:
     steps: list[Step] = []
     role = ""
     for symbol in line.split():
-        kind, number = symbol[0], int(symbol[1:]) if _NUMBER.fullmatch(symbol) else None
+        kind, number = symbol[0], _number(symbol)
         if kind == ">" and number is not None:
             steps.append(Step(number, "", number))
         elif not steps:
@@ -141,6 +143,11 @@ def read_steps(line: str) -> list[Step]:
     return steps
 
 
+@lru_cache(4096)
+def _number(symbol: str) -> int | None:
+    return int(symbol[1:]) if _NUMBER.fullmatch(symbol) else None
+
+
 def _write_bundle(node: Node) -> str:
     if not node.type and not node.properties:
         return ""
@@ -157,6 +164,7 @@ def _property_rank(pair: str) -> tuple[int, str]:
     return _PROPERTY_ORDER.index(key) if key in _PROPERTY_ORDER else len(_PROPERTY_ORDER), key
 
 
+@lru_cache(4096)
 def _read_bundle(bundle: str) -> tuple[str | None, dict[str, str]]:
     node_type, *features = bundle[1:-1].split("|")
     pairs = (feature.partition("=") for feature in features)

@@ -1,15 +1,20 @@
 """Start a network from another's weights, though their labels, roles and properties differ."""
 
+import logging
 from dataclasses import replace
+from typing import Any
 
 from torch import Tensor
 
 from fairseq_eds.errors import ModelError
 from fairseq_eds.networks.anchored import AnchoredNetwork
+from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.linker import RELATIONS
 from fairseq_eds.resources import Resources
 from fairseq_eds.storage.loading import read_anchored_model
+
+logger = logging.getLogger(__name__)
 
 # The weights that have rows for each entry of one of the vocabulary's lists.
 _INDEXED = {
@@ -21,16 +26,22 @@ _INDEXED = {
 }
 
 
-def warm_started(config: NetworkConfig, resources: Resources, model: str) -> AnchoredNetwork:
-    """The new network is pruned as *model* is."""
+def warm_started(sizes: dict[str, Any], resources: Resources, model: str) -> AnchoredNetwork:
+    """The network is as *model*'s, but for its dropout and *sizes*, which are fields of a config.
+
+    If those differ from the model's, only its encoder is of use.
+    """
     stored = read_anchored_model(model, resources.bart, "--warm-start")
-    config = replace(config, pruned_layers=stored.config.pruned_layers)
+    if stored.config.encoder != BartShape.of(resources.bart):
+        raise ModelError(f"{model} was not trained from {resources.bart}")
+    config = replace(stored.config, **{"dropout": NetworkConfig.dropout} | sizes)
+    network, weights = AnchoredNetwork(config, resources.vocabulary), stored.weights
     if replace(stored.config, dropout=config.dropout) != config:
-        raise ModelError(f"{model} has other sizes than this network: {stored.config}")
-    network = AnchoredNetwork(config, resources.vocabulary)
+        logger.warning(f"{model} has a decoder of other sizes, so only its encoder is taken")
+        weights = {name: x for name, x in weights.items() if name.startswith("encoder.")}
     old_lists, new_lists = vars(stored.resources.vocabulary), vars(resources.vocabulary)
     for name, new in network.state_dict().items():
-        if (old := stored.weights.get(name)) is None:
+        if (old := weights.get(name)) is None:
             continue  # An EDS model chooses no values.
         kind = next((kind for part, kind in _INDEXED.items() if part in name), None)
         if kind is None:

@@ -159,6 +159,7 @@ class GraphTask(LegacyFairseqTask):
             self.datasets[split] = GraphDataset(
                 self.featurizer, texts, line, counted, split, self.args.seed, *rates
             )
+        gc.freeze()  # Each collection would walk every example.
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Any:
         model = super().build_model(args, from_checkpoint)

@@ -21,7 +21,7 @@ class Escapes:
         self._unsafe = re.compile(f"{unsafe}|%(?=[0-9a-fA-F]{{2}})")
 
     def apply(self, text: str) -> str:
-        return self._unsafe.sub(lambda match: "%" + match[0].encode().hex("%").upper(), text)
+        return self._unsafe.sub(_codes, text)
 
     def undo(self, text: str) -> str:
         if "%" not in text:
@@ -29,6 +29,10 @@ class Escapes:
         plain = _CODES.sub(lambda match: unquote(match[0]), text)
         # Other tools do not escape: what we would not have written is meant literally.
         return plain if self.apply(plain).lower() == text.lower() else text
+
+
+def _codes(match: re.Match[str]) -> str:
+    return "%" + match[0].encode().hex("%").upper()
 
 
 LINE = Escapes(f"[{LINE_BREAKS}]")

@@ -49,11 +49,15 @@ def tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
     for match in islice(_TOKEN.finditer(text), MAX_TOKENS + 1):
         start, end = match.span()
-        spaced = not tokens or any(map(str.isspace, text[tokens[-1].end : start]))
+        spaced = not tokens or _has_space(text[tokens[-1].end : start])
         tokens.append(Token(start, end, normalize(match[0]), spaced))
     if len(tokens) > MAX_TOKENS:
         raise TooLongError(f"the sentence has more than {MAX_TOKENS} tokens")
     return tokens
+
+
+def _has_space(gap: str) -> bool:
+    return gap == " " or any(map(str.isspace, gap))
 
 
 def normalize(word: str) -> str:
