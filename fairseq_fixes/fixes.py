@@ -315,6 +315,20 @@ _SAVES_WITHOUT_VALIDATION = [
     ),
 ]
 
+# A run that ended at --max-epoch saved nothing, unless --save-interval divided that number.
+_LAST_EPOCH_SAVED = [
+    Fix(
+        _TRAIN,
+        r"should_stop = False(?=\n    if num_updates >= max_update:)",
+        "should_stop = end_of_epoch and 0 < cfg.optimization.max_epoch <= epoch_itr.epoch",
+    ),
+]
+
+# Each epoch has a new loader, whose workers inherited the last one's and failed to end them.
+_LOADER_WORKERS = [
+    Fix("fairseq/data/iterators.py", r" +persistent_workers=self.num_workers > 0,\n", ""),
+]
+
 # Every run warned of what later Python, torch and Hydra drop, and of a speech task's needs.
 _WARNINGS = [
     Fix("fairseq/models/wav2vec/wav2vec2_asr.py", r're.compile\("', 're.compile(r"'),
@@ -352,5 +366,7 @@ FIXES = [
     *_GENERATION_HOOKS,
     *_UNTRIMMED_INPUT,
     *_SAVES_WITHOUT_VALIDATION,
+    *_LAST_EPOCH_SAVED,
+    *_LOADER_WORKERS,
     *_WARNINGS,
 ]

@@ -120,6 +120,12 @@ def test_a_warm_start_keeps_what_was_learnt_under_a_new_vocabulary(trained, othe
     )
 
 
+def test_the_last_epoch_is_saved_and_validated_whatever_the_intervals(trained, tmp_path):
+    intervals = "--save-interval", "5", "--validate-interval", "5"
+    log = train(trained.data, tmp_path, "--max-epoch", "2", "--num-workers", "1", *intervals)
+    assert "checkpoint_best.pt (epoch 2 " in log and weights(tmp_path)
+
+
 def test_resuming_on_data_with_other_labels_is_refused(trained, other_data, tmp_path):
     shutil.copy(trained.checkpoint, tmp_path / "checkpoint_last.pt")
     assert "--warm-start" in train(other_data, tmp_path, "--max-update", "999", status=1)

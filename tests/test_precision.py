@@ -8,9 +8,13 @@ import pytest
 import torch
 
 import fairseq_eds
+from fairseq_eds.anchored.engine import AnchoredEngine
+from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.metrics.scores import score
 from fairseq_eds.networks.int8 import Int8Linear, int8_weights
 from fairseq_eds.networks.machine import has_fast_int8
+from fairseq_eds.networks.search import Search
+from fairseq_eds.storage.loading import read_model
 from tests import toy, toy_drs
 from tests.support import INPUTS, TINY, TINY_BART, run
 
@@ -93,6 +97,24 @@ def test_half_precision_parses_as_fp32_does(trained, device, precision):
     )
     assert score(list(zip(exact, half, strict=True))).total()["f1"] > 0.98
     assert [graph.score for graph in half] != [graph.score for graph in exact]
+
+
+@needs_gpu
+def test_a_step_of_the_search_never_waits_for_the_gpu(trained):
+    model = read_model(trained.checkpoint)
+    engine = AnchoredEngine(model.network("fp16").cuda(), Featurizer(model.resources), "fp16")
+    source = engine.source([engine.sentence(text) for text, _ in toy.items(20, seed=9)])
+    with torch.inference_mode(), engine.autocast():
+        search = Search(engine.network, engine.network.encode(source), 5, 1, sparse=False)
+        search.step()  # The first puts some constants on the device.
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            search.step()
+            search.step()
+            with pytest.raises(RuntimeError, match="synchroniz"):
+                search.stopped().tolist()
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
 
 
 @pytest.fixture(scope="module")

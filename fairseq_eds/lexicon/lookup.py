@@ -82,7 +82,7 @@ class Lexicon:
             return _spelled(words)
         # A span may take in a prefix, a particle or a glued-on word beside the lemma's own.
         forms = [words, split_prefix(words)[1], *reversed(re.split("[/-]", words)), *words.split()]
-        keys = [key for form in forms for key in self._keys(form, family)]
+        keys = [key for form in dict.fromkeys(forms) for key in self._keys(form, family)]
         entries = [self.entries[key] for key in keys if key in self.entries]
         for entry in entries:
             if label in entry:

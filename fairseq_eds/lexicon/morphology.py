@@ -1,6 +1,7 @@
 """English suffix rules."""
 
 import re
+from functools import lru_cache
 
 # Endings of a word, and of its stem, by part of speech.
 _PLURAL = [("s", ""), ("ies", "y"), ("es", ""), ("men", "man"), ("'s", "")]
@@ -18,11 +19,12 @@ _PREFIXED = re.compile(r"(counter|under|over|mini|mis|pre|non|out|re|un|co)-?(.{
 _SILENT_E = re.compile(r"(?:[^aeiou](?:at|in|ur|ut|id|ud)|[cvuz]|[^n]g|[^s]s|[bdgkpt]l)$")
 
 
-def stems(word: str, family: str) -> list[str]:
+@lru_cache(16_384)
+def stems(word: str, family: str) -> tuple[str, ...]:
     """Return what *word* may be a form of, likelier stems first.
 
     >>> stems("stopped", "v")
-    ['stopped', 'stoppe', 'stopp', 'stop']
+    ('stopped', 'stoppe', 'stopp', 'stop')
     """
     found = [word]
     for suffix, ending in _SUFFIXES.get(family, ()):
@@ -30,7 +32,7 @@ def stems(word: str, family: str) -> list[str]:
             found.append(word.removesuffix(suffix) + ending)
     if family in ("v", "a") and (match := _DOUBLED.fullmatch(word)):
         found.append(match[1])
-    return found
+    return tuple(found)
 
 
 def split_prefix(word: str) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """What a decoder keeps from its earlier steps."""
 
+from collections.abc import Container, Iterator
+
 from torch import Tensor
 
 # Steps that a buffer has to spare.
@@ -45,6 +47,9 @@ class Cache:
         is_whole = (self._rows, length) == (buffer.shape[0], buffer.shape[-2])
         return buffer if is_whole else _corner(buffer, self._rows, length)
 
+    def __iter__(self) -> Iterator[object]:
+        return iter(self._entries)
+
     def append(self, key: object, new: Tensor) -> Tensor:
         """Add *new*, and return all that is under *key*."""
         buffer, length = self._entries.get(key, (new, 0))
@@ -69,6 +74,13 @@ class Cache:
                 stack_padded([old, new], buffer[:rows])
             self._entries[key] = buffer, length
         self._rows = rows
+
+    def reorder(self, sources: Tensor, spared: Container[object]) -> None:
+        """Keep these rows, in this order. What is *spared* has them so already."""
+        for key, (buffer, length) in self._entries.items():
+            if key not in spared:
+                self._entries[key] = buffer.index_select(0, sources), length
+        self._rows = len(sources)
 
     def move_rows(self, sources: Tensor, targets: Tensor, count: int) -> None:
         """Copy some rows over others, after which the first *count* are in use."""

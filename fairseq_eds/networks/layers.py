@@ -1,17 +1,19 @@
 """Layers that the encoder and the decoder are built from."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
 from typing import Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fairseq_eds.networks.cache import Cache
 
-# A Python number would be made into a tensor at each use.
-_NEVER = torch.tensor(-torch.inf, device="cpu")
+# All but cuDNN's, which stops to make a plan for each new shape. Nearly every step has one.
+_GPU_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Dropout(nn.Dropout):
@@ -62,12 +64,19 @@ def attend(
         if query.shape[2] == 1 and query.is_cpu:  # The fused kernel is slow for one query.
             scores = torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5)
             return (scores.softmax(3) @ value).view(query.shape[0], 1, -1)
-    mixed = functional.scaled_dot_product_attention(query, key, value, bias, is_causal=causal)
+    with nullcontext() if query.is_cpu else sdpa_kernel(_GPU_ATTENTION):
+        mixed = functional.scaled_dot_product_attention(query, key, value, bias, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
 
 
 def hide(scores: Tensor, allowed: Tensor) -> Tensor:
-    return scores.where(allowed, _NEVER)
+    return scores.where(allowed, _never(scores.device))
+
+
+@cache
+def _never(device: torch.device) -> Tensor:
+    """A number would be made into a tensor at each use, and a GPU would wait for a CPU's."""
+    return torch.tensor(-torch.inf, device=device)
 
 
 _BUCKET_STARTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17, 25, 40)

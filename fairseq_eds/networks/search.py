@@ -21,7 +21,7 @@ from fairseq_eds.vocabulary import NODES_PER_TOKEN
 # How far behind the best a hypothesis may be, in log-probability. What it has not made up a few
 # nodes after it fell behind it seldom does, and it would repeat the best one's work to the end.
 _MARGIN, _NARROWING = 2.0, 0.2
-# A GPU waits for the host only this seldom, to learn whether all hypotheses have stopped.
+# A GPU waits for the host only this seldom, to learn which sentences are done.
 _STEPS_PER_CHECK = 8
 
 
@@ -74,7 +74,9 @@ class Search:
     def has_stopped(self) -> bool:
         if self._pool.sparse:
             return not len(self._pool.places)
-        return self._number % _STEPS_PER_CHECK == 0 and bool(self.stopped().all())
+        if self._number % _STEPS_PER_CHECK:
+            return False
+        return not self._pool.narrow(~self.stopped().take(self._sentences))
 
     def step(self) -> None:
         beam, pool = self._history.beams[-1], self._pool

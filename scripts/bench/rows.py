@@ -13,6 +13,7 @@ from load import CLIENTS, under_load
 from measuring import Speed, Table, reported, run, whole
 
 from fairseq_eds import read_graphs
+from fairseq_eds.batching import WINDOW
 from fairseq_eds.parallel import cores
 from fairseq_eds.text.tokens import tokenize
 
@@ -168,11 +169,11 @@ class Rows:
 
     def gpu(self) -> None:
         """These rows count tokens. The aim is 50,000 a second on one H100."""
-        count, text = 100_000, self._inputs.text("mixed", 100_000)
-        tokens = sum(len(tokenize(line)) for line in text.read_text("utf-8").splitlines())
         command = "fairseq-eds", "parse", "--device", "cuda", "-o", "/dev/null"
         start_up = run([*command, self._inputs.text("news", 1)]).seconds
-        for workers in sorted({1, min(cores(), 4), min(cores(), 8)}):
+        for workers in sorted({1, min(cores(), 8), min(cores(), 16)}):
+            text = self._inputs.text("mixed", count := 8 * WINDOW * workers)
+            tokens = sum(len(tokenize(line)) for line in text.read_text("utf-8").splitlines())
             ours = partial(whole, [*command, text, "--workers", workers], tokens, start_up)
             self._row(f"`parse --workers {workers}`, tokens of {count:,} sentences", ours)
 
