@@ -10,7 +10,7 @@ from fairseq_eds.graph import Edge, Graph, Node
 if TYPE_CHECKING:
     from fairseq_eds.parser import Parser
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Edge",
     "Error",
