@@ -28,7 +28,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 # The figures in the docs were measured with this torch. TORCH=torch takes the newest.
-TORCH ?= torch==2.13.0
+TORCH ?= torch==2.16.0
 
 $(READY): pyproject.toml setup.py $(wildcard fairseq_fixes/*.py)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -1,14 +1,11 @@
 """Parse English into semantic graphs. Importing this loads neither torch nor fairseq."""
 
-from typing import TYPE_CHECKING
-
 from fairseq_eds.errors import Error, InputError, ModelError
 from fairseq_eds.files import PathLike
 from fairseq_eds.formats.streams import read_graphs, write_graphs
 from fairseq_eds.graph import Edge, Graph, Node
-
-if TYPE_CHECKING:
-    from fairseq_eds.parser import Parser
+lazy from fairseq_eds.parser import Parser
+lazy from fairseq_eds.storage.loading import read_model
 
 __version__ = "0.5.0"
 __all__ = [
@@ -33,13 +30,10 @@ def load(
     device: str | None = None,
     bart: str | None = None,
     precision: str = "auto",
-) -> "Parser":
+) -> Parser:
     """Return a parser for a shipped model's name, an exported file or a fairseq checkpoint.
 
     *device* defaults to a GPU if there is one. *bart* is a folder with BART's files, for machines
     that cannot reach the Hugging Face hub. *precision* is by default the device's fastest.
     """
-    from fairseq_eds.parser import Parser
-    from fairseq_eds.storage.loading import read_model
-
     return Parser(read_model(model, bart), device, precision)

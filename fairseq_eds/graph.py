@@ -1,15 +1,17 @@
 """The graph that every format, notation and metric shares."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+
+lazy import penman
+lazy from delphin import eds
 
 from fairseq_eds.errors import Error
-
-if TYPE_CHECKING:
-    import penman
-    from delphin import eds
-
-    from fairseq_eds.drs.clauses import Clause
+lazy from fairseq_eds.drawing import draw
+lazy from fairseq_eds.drs.clauses import Clause, to_clauses
+lazy from fairseq_eds.formats import writer
+lazy from fairseq_eds.formats.penman import to_graph
+lazy from fairseq_eds.formats.pydelphin import to_eds
+lazy from fairseq_eds.validity import problems
 
 Span = tuple[int, int]
 
@@ -76,8 +78,6 @@ class Graph:
         >>> Graph([Node("_rain_v_1", (3, 8))], top=0, text="It").problems()
         ['the span 3:8 of _rain_v_1 is not within the text']
         """
-        from fairseq_eds.validity import problems
-
         return problems(self)
 
     def encode(self, format: str | None = None) -> str:
@@ -85,35 +85,25 @@ class Graph:
 
         An EDS has ``eds``, ``eds-json``, ``penman`` and ``mrp``; a DRS, ``clauses`` or ``sbn``.
         """
-        from fairseq_eds.formats import writer
-
         return writer(format, self.framework).encode(self)
 
-    def clauses(self) -> list["Clause"]:
+    def clauses(self) -> list[Clause]:
         """Return the clauses of a DRS."""
-        from fairseq_eds.drs.clauses import to_clauses
-
         self._need(DRS)
         return to_clauses(self)
 
-    def to_delphin(self) -> "eds.EDS":
+    def to_delphin(self) -> eds.EDS:
         """Return the graph as PyDelphin's ``EDS``."""
-        from fairseq_eds.formats.pydelphin import to_eds
-
         self._need(EDS)
         return to_eds(self)
 
-    def to_penman(self) -> "penman.Graph":
+    def to_penman(self) -> penman.Graph:
         """Return the graph as penman's ``Graph``."""
-        from fairseq_eds.formats.penman import to_graph
-
         self._need(EDS)
         return to_graph(self)
 
-    def to_svg(self, gold: "Graph | None" = None) -> str:
+    def to_svg(self, gold: Graph | None = None) -> str:
         """Return a picture, which marks what is missing, extra and wrong if *gold* is given."""
-        from fairseq_eds.drawing import draw
-
         return draw([(self, gold)])
 
     def _repr_svg_(self) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,10 +10,9 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from queue import Empty, Queue
-from typing import Any, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any
+lazy import multiprocessing
+lazy from concurrent.futures import Future, ProcessPoolExecutor
 
 # The more has come in one go, the longer a pause must be to count as silence.
 _PATIENCE_PER_ITEM, _MOST_PATIENCE = 0.02, 1.0
@@ -24,7 +24,7 @@ _shared: list[Any] = []
 
 def cores() -> int:
     """Return the fewest that the affinity, SLURM, OpenMP or a container's quota allows."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
+    limits = [os.process_cpu_count()]
     values = (os.environ.get(name, "") for name in _THREAD_VARIABLES)
     limits += [int(value) for value in values if value.isdecimal()]
     with suppress(OSError, ValueError):  # Without a quota, the file begins with "max".
@@ -40,7 +40,7 @@ def worker_cores() -> int:
     return max(cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     """If *items* fails, what came before is yielded first."""
     chunk: list[T] = []
     try:
@@ -57,7 +57,7 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
-def ready_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def ready_chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     """Like ``chunks``, but do not hold back what has come while a slow source is silent.
 
     Silence always shows as a short chunk, which is empty if it follows a full one.
@@ -95,7 +95,7 @@ def ready_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         raise entry
 
 
-def ordered_map(
+def ordered_map[T, R](
     function: Callable[[T], R], items: Iterable[T], workers: int, chunk_size: int = 64
 ) -> Iterator[R]:
     """Like ``map``, in several processes, with a bounded number of items in memory."""
@@ -104,14 +104,12 @@ def ordered_map(
     if len(head) <= chunk_size:
         yield from map(function, chain(head, iterator))
         return
-    import multiprocessing  # These two are slow to import.
-    from concurrent.futures import Future, ProcessPoolExecutor
-
     # A forked worker has the list already, and to send an item can take as long as to use it.
-    forks = multiprocessing.get_start_method() == "fork"
+    forks = sys.platform == "linux"
+    context = multiprocessing.get_context("fork" if forks else None)
     shared = items if forks and isinstance(items, list) else []
     sent: Iterable[Any] = range(len(shared)) if shared else chain(head, iterator)
-    with ProcessPoolExecutor(workers, initializer=_begin, initargs=(shared,)) as pool:
+    with ProcessPoolExecutor(workers, context, _begin, (shared,)) as pool:
         pending: deque[Future[list[R]]] = deque()
         for chunk in chunks(sent, chunk_size):
             pending.append(pool.submit(_map_chunk, function, chunk))
@@ -127,14 +125,12 @@ def _begin(shared: list[Any]) -> None:
     follow_parent()
 
 
-def _map_chunk(function: Callable[[Any], R], chunk: list[Any]) -> list[R]:
+def _map_chunk[R](function: Callable[[Any], R], chunk: list[Any]) -> list[R]:
     return [function(_shared[item] if _shared else item) for item in chunk]
 
 
 def follow_parent() -> None:
     """Leave interrupts to the parent, and end when it ends."""
-    import multiprocessing
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

@@ -19,6 +19,10 @@ from fairseq_eds.scheduling import analyse_windows
 from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 from fairseq_eds.text.sentences import sentences_of
 
+# Only the flat models need fairseq, for its search.
+lazy from fairseq_eds.sequences.adapter import SequenceModel
+lazy from fairseq_eds.sequences.engine import SequenceEngine
+
 DEFAULT_BEAM = 5
 MAX_BEAM = 64
 
@@ -98,10 +102,6 @@ def _engine(model: StoredModel | StoredSequenceModel, device: torch.device, prec
     if isinstance(model, StoredModel):
         network = model.network(precision).to(device)
         return engine_for(network, featurizer_for(model.resources), precision)
-    # Only these models need fairseq, for its search.
-    from fairseq_eds.sequences.adapter import SequenceModel
-    from fairseq_eds.sequences.engine import SequenceEngine
-
     models = [SequenceModel(model.network(precision).to(device))]
     return SequenceEngine(model.resources, models, precision)
 

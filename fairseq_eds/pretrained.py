@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
 from fairseq_eds.errors import ModelError
 
 DEFAULT_BART = "facebook/bart-base"
@@ -32,8 +34,6 @@ def bart_file(bart: str, filename: str) -> Path:
         if not (Path(folder) / filename).is_file():
             raise ModelError(f"{folder}: a BART folder needs {', '.join(FILES)}: no {filename}")
         return Path(folder) / filename
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     try:
         # The download function calls the hub even for a file that it has.
         cached = try_to_load_from_cache(bart, filename, revision=REVISIONS.get(bart))

@@ -34,7 +34,7 @@ class Resources:
         return json.dumps(self, default=vars, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str) -> "Resources":
+    def from_json(cls, text: str) -> Resources:
         data = json.loads(text)
         parts = {"vocabulary": Vocabulary, "lexicon": Lexicon, "dictionary": SequenceDictionary}
         return cls(

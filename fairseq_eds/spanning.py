@@ -10,7 +10,7 @@ MAX_DEPTH = 100
 
 class Tree(NamedTuple):
     node: int
-    branches: list["Branch"]
+    branches: list[Branch]
 
 
 class Branch(NamedTuple):

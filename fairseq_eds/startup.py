@@ -1,22 +1,18 @@
 """Load a parser in a process that exists to run it, and so may tune the process for it."""
 
 import gc
-from typing import TYPE_CHECKING
 
 import fairseq_eds
-
-if TYPE_CHECKING:
-    from fairseq_eds.parser import Parser
+lazy from fairseq_eds.networks import machine
+lazy from fairseq_eds.parser import Parser
 
 
 def load_as_main(
     model: str, device: str | None, bart: str | None, precision: str, threads: int
-) -> "Parser":
+) -> Parser:
     # Loading makes a million objects that stay, and each collection would walk them all.
     gc.disable()
     try:
-        from fairseq_eds.networks import machine
-
         machine.keep_freed_memory()
         machine.limit_threads(threads)
         parser = fairseq_eds.load(model, device=device, bart=bart, precision=precision)

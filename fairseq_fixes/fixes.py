@@ -13,15 +13,18 @@ class Fix(NamedTuple):
 
 _CHECKPOINTS = "fairseq/checkpoint_utils.py"
 _CONFIGS = "fairseq/dataclass/configs.py"
+_DATACLASS_UTILS = "fairseq/dataclass/utils.py"
+_DATACLASSES = _CONFIGS, _DATACLASS_UTILS
 _DISTRIBUTED = "fairseq/distributed/utils.py"
 _GENERATE = "fairseq_cli/generate.py"
 _INTERACTIVE = "fairseq_cli/interactive.py"
+_ITERATORS = "fairseq/data/iterators.py"
 _LAYER = "fairseq/modules/transformer_layer.py"
 _OPTIONS = "fairseq/options.py"
 _TRAIN = "fairseq_cli/train.py"
 _TRANSFORMER_CONFIG = "fairseq/models/transformer/transformer_config.py"
 
-# Python 3.11 refuses dataclass instances as defaults, which would be shared anyway.
+# Python refuses dataclass instances as defaults, which would be shared anyway.
 _MUTABLE_DEFAULTS = [
     *(
         Fix(file, r"(\n    \w+: \w+ = )(\w+Config)\(\)", r"\1field(default_factory=\2)")
@@ -32,6 +35,33 @@ _MUTABLE_DEFAULTS = [
         "fairseq/dataclass/initialize.py",
         r"v = (FairseqConfig.__dataclass_fields__\[k\]).default",
         r"f = \1\n        v = f.default_factory() if callable(f.default_factory) else f.default",
+    ),
+]
+
+# Python has dropped the type of dataclasses.MISSING, and writes Optional[int] as "int | None".
+_TYPES = [
+    *(Fix(file, "import _MISSING_TYPE, ", "import ") for file in _DATACLASSES),
+    *(
+        Fix(file, r"not isinstance\((\S+), _MISSING_TYPE\)", r"callable(\1)")
+        for file in _DATACLASSES
+    ),
+    Fix(_DATACLASS_UTILS, r'startswith\("typing.Optional"\)', 'endswith(" | None")'),
+]
+
+# Python no longer forks by default. Each worker would import torch, and be sent all the data.
+_FORKED_WORKERS = [
+    *(
+        Fix(
+            file,
+            "from multiprocessing import Pool",
+            "from fairseq.cluster import FORKING\nPool = FORKING.Pool",
+        )
+        for file in ("fairseq/binarizer.py", "fairseq/data/dictionary.py")
+    ),
+    Fix(
+        _ITERATORS,
+        r"(DataLoader\(\s+self.dataset,)(\s+)",
+        r"\1\2multiprocessing_context=cluster.FORKING if self.num_workers else None,\2",
     ),
 ]
 
@@ -60,7 +90,7 @@ _SAFE_LOADING = [
 # The fixes below call cluster.py, beside this file.
 _IMPORTS = [
     Fix(file, r"\nimport torch\n", r"\g<0>import fairseq.cluster as cluster\n")
-    for file in (_CHECKPOINTS, _DISTRIBUTED, _OPTIONS, _TRAIN)
+    for file in (_CHECKPOINTS, _DISTRIBUTED, _ITERATORS, _OPTIONS, _TRAIN)
 ]
 
 # A kill left half a checkpoint_last.pt, which is a copy, and a full disk a temporary file.
@@ -326,14 +356,14 @@ _LAST_EPOCH_SAVED = [
 
 # Each epoch has a new loader, whose workers inherited the last one's and failed to end them.
 _LOADER_WORKERS = [
-    Fix("fairseq/data/iterators.py", r" +persistent_workers=self.num_workers > 0,\n", ""),
+    Fix(_ITERATORS, r" +persistent_workers=self.num_workers > 0,\n", ""),
 ]
 
 # Every run warned of what later Python, torch and Hydra drop, and of a speech task's needs.
 _WARNINGS = [
     Fix("fairseq/models/wav2vec/wav2vec2_asr.py", r're.compile\("', 're.compile(r"'),
     Fix(
-        "fairseq/dataclass/utils.py",
+        _DATACLASS_UTILS,
         r"    with (initialize\(config_path=config_path\)):",
         r'    import warnings\n    with warnings.catch_warnings(action="ignore"), \1:',
     ),
@@ -341,11 +371,13 @@ _WARNINGS = [
         "fairseq/tasks/text_to_speech.py", r'    logger.info\("Please install tensorboardX.*?\n', ""
     ),
     Fix("fairseq/tasks/fairseq_task.py", r"torch.cuda.amp.autocast\(", 'torch.autocast("cuda", '),
-    Fix("fairseq/data/iterators.py", "pin_memory=True", "pin_memory=torch.cuda.is_available()"),
+    Fix(_ITERATORS, "pin_memory=True", "pin_memory=torch.cuda.is_available()"),
 ]
 
 FIXES = [
     *_MUTABLE_DEFAULTS,
+    *_TYPES,
+    *_FORKED_WORKERS,
     *_SAFE_LOADING,
     *_IMPORTS,
     *_WHOLE_CHECKPOINTS,

@@ -8,6 +8,7 @@ from fairseq_eds.errors import Error
 from fairseq_eds.files import display_name, is_among, writing
 from fairseq_eds.formats.streams import write_graphs
 from fairseq_eds.graph import EDS
+lazy from fairseq_eds.validity import problems, release_of, repaired
 
 EXAMPLE = "fairseq-eds check output.txt --repair -o repaired.txt"
 
@@ -24,8 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.validity import problems, release_of, repaired
-
     if not args.repair and is_among(args.output, [args.input]):
         raise Error(f"{args.output}: the report would overwrite the graphs")
     graphs = read_all(args.input, args)

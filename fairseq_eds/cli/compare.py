@@ -18,6 +18,9 @@ from fairseq_eds.cli.common import (
 from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name, is_among, writing
 from fairseq_eds.metrics.pairing import pair
+lazy from fairseq_eds.drawing.report import report as html_report
+lazy from fairseq_eds.metrics.comparison import compare
+lazy from fairseq_eds.metrics.tables import comparison_text
 
 EXAMPLE = "fairseq-eds compare data-bin/valid.mrp penman=a/valid.out dfs=b/valid.out --preset chong"
 
@@ -54,9 +57,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.metrics.comparison import compare
-    from fairseq_eds.metrics.tables import comparison_text
-
     paths = dict(map(_name_and_path, args.systems))
     if len(paths) < len(args.systems):
         raise Error("two systems have the same name; give each its own, as in NAME=SYSTEM")
@@ -70,8 +70,6 @@ def run(args: argparse.Namespace) -> int:
             systems[name] = pair(golds, graphs, lambda note, name=name: report(f"{name}: {note}"))  # type: ignore[misc]
     result = compare(systems, args.preset, args.samples, args.seed, args.errors, args.workers)
     if args.html:
-        from fairseq_eds.drawing.report import report as html_report
-
         with writing(args.html) as file:
             print(html_report(result, systems), file=file)
     if args.html != STDIO:

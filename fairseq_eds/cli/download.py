@@ -4,6 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
+import fairseq_eds
 from fairseq_eds.cli.common import report
 from fairseq_eds.files import replacing
 from fairseq_eds.pretrained import (
@@ -14,6 +15,7 @@ from fairseq_eds.pretrained import (
     bart_file,
     weights_file,
 )
+lazy from fairseq_eds.storage.paths import shipped_models
 
 EXAMPLE = "fairseq-eds download facebook/bart-large"
 
@@ -34,9 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     files = [bart_file(args.bart, CONFIG), bart_file(args.bart, TOKENIZER), weights_file(args.bart)]
     if args.bart == DEFAULT_BART:
-        import fairseq_eds
-        from fairseq_eds.storage.paths import shipped_models
-
         for name in shipped_models():
             fairseq_eds.load(name, device="cpu")
             report(f"{name} is ready")

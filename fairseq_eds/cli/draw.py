@@ -15,6 +15,7 @@ from fairseq_eds.errors import Error
 from fairseq_eds.files import STDIO, display_name, is_among, writing
 from fairseq_eds.graph import Graph
 from fairseq_eds.metrics.pairing import pair
+lazy from fairseq_eds.drawing import draw
 
 EXAMPLE = 'echo "It rains." | fairseq-eds parse --to mrp | fairseq-eds draw -o rain.svg'
 
@@ -36,8 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.drawing import draw
-
     refuse_two_stdins([args.graphs, args.gold])
     if is_among(args.output, filter(None, [args.graphs, args.gold])):
         raise Error(f"{args.output}: the picture would overwrite the graphs")

@@ -5,6 +5,8 @@ import argparse
 from fairseq_eds.cli.common import add_bart
 from fairseq_eds.errors import Error
 from fairseq_eds.files import is_among
+lazy from fairseq_eds.storage.export import write_export
+lazy from fairseq_eds.storage.loading import read_anchored_model
 
 EXAMPLE = "fairseq-eds export checkpoints/checkpoint_best.pt -o my-model.safetensors"
 
@@ -16,9 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.storage.export import write_export
-    from fairseq_eds.storage.loading import read_anchored_model
-
     if is_among(args.output, [args.checkpoint]):
         raise Error(f"{args.output}: the export would overwrite its own checkpoint")
     model = read_anchored_model(args.checkpoint, args.bart, "export")

@@ -6,6 +6,7 @@ from pathlib import Path
 from fairseq_eds.cli.common import add_output_file, report
 from fairseq_eds.errors import Error
 from fairseq_eds.files import is_among, writing
+lazy from fairseq_eds.corpus.merging import merge
 
 EXAMPLE = "fairseq-eds merge part-*.mrp -o corpus.mrp"
 
@@ -16,8 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.corpus.merging import merge
-
     if is_among(args.output, args.shards):
         raise Error(f"{args.output}: the result would overwrite one of its shards")
     with writing(args.output) as file:

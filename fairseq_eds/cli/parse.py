@@ -11,6 +11,8 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+lazy from tqdm import tqdm
+
 import fairseq_eds
 from fairseq_eds.batching import WINDOW
 from fairseq_eds.cli.common import ErrorLog, add_encoding, add_output, add_runtime, positive, report
@@ -22,6 +24,7 @@ from fairseq_eds.files import STDIO, check_readable, digest_of, is_among, is_str
 from fairseq_eds.formats.streams import GraphWriter
 from fairseq_eds.parallel import chunks, ready_chunks
 from fairseq_eds.storage.paths import model_path
+lazy from fairseq_eds.corpus.resuming import resuming
 
 EXAMPLE = 'echo "It rains." | fairseq-eds parse --to penman'
 
@@ -82,8 +85,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _parse_shard(job: Job, items: Callable[[], Iterator[Item]], args: argparse.Namespace) -> int:
-    from fairseq_eds.corpus.resuming import resuming
-
     shard, model = args.shard or Shard(1, 1), digest_of(model_path(job.model))
     count, digest = survey(items())
     own = shard.sentences(count)
@@ -121,8 +122,6 @@ def _write(results: Iterable[Result], args: argparse.Namespace) -> int:
 
 
 def _followed(results: Iterable[Result], errors: ErrorLog, quiet: bool) -> Iterator[Result]:
-    from tqdm import tqdm
-
     with tqdm(unit=" sentences", leave=False, smoothing=0, disable=quiet or None) as progress:
         for result in results:
             if result.error:

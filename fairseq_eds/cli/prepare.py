@@ -14,6 +14,10 @@ from fairseq_eds.cli.common import (
 from fairseq_eds.errors import Error
 from fairseq_eds.notations import BUILT_IN
 from fairseq_eds.pretrained import DEFAULT_BART
+lazy from fairseq_eds.data.pmb import pmb_splits
+lazy from fairseq_eds.data.prepare import Preparation
+lazy from fairseq_eds.data.splits import standard_splits
+lazy from fairseq_eds.lexicon.grammar import Grammar, find_grammar, read_grammar
 
 EXAMPLE = "fairseq-eds prepare --treebank erg --out data-bin"
 
@@ -87,11 +91,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.data.pmb import pmb_splits
-    from fairseq_eds.data.prepare import Preparation
-    from fairseq_eds.data.splits import standard_splits
-    from fairseq_eds.lexicon.grammar import Grammar, find_grammar, read_grammar
-
     if args.treebank and (args.dev or args.test):
         raise Error("--dev and --test go with --train; --treebank has its own splits")
     splits = args.treebank and pmb_splits(args.treebank)

@@ -7,6 +7,10 @@ from pathlib import Path
 from fairseq_eds.cli.common import add_bart, positive, report
 from fairseq_eds.errors import Error
 from fairseq_eds.files import is_among
+lazy from fairseq_eds.data.layout import Layout
+lazy from fairseq_eds.storage.export import write_export
+lazy from fairseq_eds.storage.loading import read_anchored_model
+lazy from fairseq_eds.tuning.pruning import prune
 
 EXAMPLE = (
     "fairseq-eds prune checkpoints/checkpoint_best.pt data-bin --keep 0.4 -o small.safetensors"
@@ -35,11 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fairseq_eds.data.layout import Layout
-    from fairseq_eds.storage.export import write_export
-    from fairseq_eds.storage.loading import read_anchored_model
-    from fairseq_eds.tuning.pruning import prune
-
     if is_among(args.output, [args.model]):
         raise Error(f"{args.output}: the pruned model would overwrite the whole one")
     model = read_anchored_model(args.model, args.bart, "prune")

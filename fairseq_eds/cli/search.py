@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fairseq_eds.cli.common import natural, positive, report
 from fairseq_eds.errors import Error
+lazy from fairseq_eds.tuning.search import Search, best_score
 
 EXAMPLE = (
     "fairseq-eds search --out runs/search -- data-bin --arch eds_bart_base --from-scratch "
@@ -37,8 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not find_spec("optuna"):
         raise Error("search needs Optuna: in a clone, pip install '.[search]'")
-    from fairseq_eds.tuning.search import Search, best_score
-
     task = ["--user-dir", "fairseq_eds", "--task", "eds", "--no-epoch-checkpoints"]
     search = Search(args.out, [*task, *args.options], args.seed, args.prune_after, report)
     if not search.run(args.trials, not args.no_grid):

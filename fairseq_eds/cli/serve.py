@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from fairseq_eds.cli.common import add_runtime, natural, report
 from fairseq_eds.errors import Error
 from fairseq_eds.storage.paths import shipped_models
+lazy from fairseq_eds.server.running import listen, model_names, serve
+lazy from fairseq_eds.server.workers import Runtime, start_workers
 
 EXAMPLE = "fairseq-eds serve --port 8000"
 
@@ -30,9 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise Error("serve needs its extra: in a clone, pip install '.[serve]'")
-    from fairseq_eds.server.running import listen, model_names, serve
-    from fairseq_eds.server.workers import Runtime, start_workers
-
     names = model_names(args.model or sorted(shipped_models(), reverse=True))
     runtime = Runtime(args.device, args.bart, args.precision)
     with listen(args.host, args.port) as listener:

@@ -5,6 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fairseq_eds.files import display_name, read_lines
+lazy from fairseq_eds.text.sentences import split_sentences
 
 
 class Item(NamedTuple):
@@ -19,8 +20,6 @@ class Item(NamedTuple):
 
 def read_items(paths: Iterable[str], encoding: str, split: bool) -> Iterator[Item]:
     """With *split*, the files hold running text."""
-    from fairseq_eds.text.sentences import split_sentences
-
     lines_before = 0
     for path in paths:
         counter = count()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fairseq_eds.corpus.items import Item
 from fairseq_eds.errors import InputError
@@ -13,9 +13,7 @@ from fairseq_eds.formats import FORMATS, writer
 from fairseq_eds.graph import Edge, Graph
 from fairseq_eds.parallel import cores, ordered_map
 from fairseq_eds.startup import load_as_main
-
-if TYPE_CHECKING:
-    from fairseq_eds.parser import Parser
+lazy from fairseq_eds.parser import Parser
 
 
 class Result(NamedTuple):
@@ -40,7 +38,7 @@ class Job:
     device: str | None
     bart: str | None
 
-    def parser(self, threads: int) -> "Parser":
+    def parser(self, threads: int) -> Parser:
         return load_as_main(self.model, self.device, self.bart, self.precision, threads)
 
     def results(self, windows: Iterable[list[Item]], workers: int = 1) -> Iterator[Result]:
@@ -52,7 +50,7 @@ class Job:
     def _window(self, threads: int, items: list[Item]) -> list[Result]:
         return list(self._results(_worker_parser(self, threads), [items]))
 
-    def _results(self, parser: "Parser", windows: Iterable[list[Item]]) -> Iterator[Result]:
+    def _results(self, parser: Parser, windows: Iterable[list[Item]]) -> Iterator[Result]:
         format = self.to or FORMATS[parser.framework][0]
         encode = writer(format, parser.framework).encode
         waiting: deque[Item] = deque()
@@ -84,5 +82,5 @@ class Job:
 
 
 @lru_cache(1)
-def _worker_parser(job: Job, threads: int) -> "Parser":
+def _worker_parser(job: Job, threads: int) -> Parser:
     return job.parser(threads)

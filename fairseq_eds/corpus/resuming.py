@@ -71,6 +71,6 @@ def resuming(path: Path, fresh: Progress) -> Iterator[ResumableFile]:
     with path.with_name(f".{path.name}.lock").open("w") as lock:
         try:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise InputError(path, "another process is writing this file") from None
         yield ResumableFile(path, fresh)

@@ -71,19 +71,19 @@ class Progress:
         return output.with_name(f".{output.name}.progress")
 
     @classmethod
-    def read(cls, output: Path) -> "Progress | None":
+    def read(cls, output: Path) -> Progress | None:
         if not (path := cls.path(output)).exists():
             return None
         try:
             data = json.loads(path.read_bytes())
             check_version(path, data.pop("format_version"), FORMAT_VERSION)
             return cls(**data | {"shard": Shard(*data["shard"])})
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise InputError(path, "this record is damaged; delete it to parse afresh") from None
 
     def write(self, output: Path) -> None:
         with writing(self.path(output)) as file:
             json.dump({"format_version": FORMAT_VERSION} | asdict(self), file)
 
-    def differences(self, other: "Progress") -> str:
+    def differences(self, other: Progress) -> str:
         return " and ".join(key for key in self.job if self.job[key] != other.job.get(key))

@@ -33,7 +33,7 @@ class TextDataset(FairseqDataset):
         return index
 
     def num_tokens(self, index: int) -> int:
-        return self.sizes[index]
+        return int(self.sizes[index])
 
     size = num_tokens
 

@@ -57,12 +57,12 @@ class Canvas:
         add(self.root if parent is None else parent, "rect", None, **place | style)
         self.reach(x + width, y + height)
 
-    def place(self, other: "Canvas", x: int, y: int) -> None:
+    def place(self, other: Canvas, x: int, y: int) -> None:
         other.root.set("transform", f"translate({x} {y})")
         self.root.append(other.root)
         self.reach(x + other.width, y + other.height)
 
-    def stack(self, other: "Canvas", gap: int) -> None:
+    def stack(self, other: Canvas, gap: int) -> None:
         self.place(other, 0, self.height + gap * bool(self.height))
 
     def document(self, name: str) -> str:

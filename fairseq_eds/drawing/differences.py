@@ -2,12 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from fairseq_eds.drawing.marks import EXTRA, MISSING, PLAIN, WRONG, Mark
 from fairseq_eds.graph import Edge, Graph, Node
 
-T = TypeVar("T")
 TOP = "TOP"
 
 
@@ -88,7 +87,7 @@ def _contrast(ours: Node, theirs: Node) -> tuple[str, str]:
     return ", ".join(f"{key} {own[key]}" for key in keys), ", ".join(other[key] for key in keys)
 
 
-def _pair_off(
+def _pair_off[T](
     ours: Sequence[T], theirs: Sequence[T], keys: Sequence[Callable[[T], Hashable]]
 ) -> tuple[dict[int, int], list[int]]:
     """Pair what agrees in one key after another. Return the pairs, and what is left of *theirs*."""

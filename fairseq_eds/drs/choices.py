@@ -35,7 +35,7 @@ class Place(NamedTuple):
     following: list[str]
 
     @classmethod
-    def of(cls, tokens: Sequence[Token], start: int, end: int) -> "Place":
+    def of(cls, tokens: Sequence[Token], start: int, end: int) -> Place:
         following = [token.form.lower() for token in tokens[end : end + _PARTICLE_REACH]]
         return cls(spelling(tokens[start - 1 : end]).lower(), following)
 

@@ -48,7 +48,7 @@ class Clause:
     confidence: float | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, line: str, spans: Iterable[Span] = ()) -> "Clause":
+    def of(cls, line: str, spans: Iterable[Span] = ()) -> Clause:
         return cls(*_split(line), tuple(spans))
 
     @property
@@ -59,7 +59,7 @@ class Clause:
     def is_concept(self) -> bool:
         return is_concept(self.terms)
 
-    def renamed(self, names: Mapping[str, str]) -> "Clause":
+    def renamed(self, names: Mapping[str, str]) -> Clause:
         return replace(self, terms=tuple(names.get(term, term) for term in self.terms))
 
     def __str__(self) -> str:

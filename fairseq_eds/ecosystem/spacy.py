@@ -10,6 +10,7 @@ from spacy.util import minibatch
 
 import fairseq_eds
 from fairseq_eds.graph import Edge, Graph, Node
+lazy from fairseq_eds.text.sentences import sentences_of
 
 _KEY = "fairseq_eds"
 
@@ -47,8 +48,6 @@ def make_component(
 def _sentences(doc: Doc) -> Iterator[Span]:
     """If no earlier component has found the sentences, use our own splitter."""
     if not doc.has_annotation("SENT_START"):
-        from fairseq_eds.text.sentences import sentences_of
-
         starts = {offset for offset, _ in sentences_of(doc.text)[1:]}
         for token in doc:
             token.is_sent_start = token.i == 0 or token.idx in starts

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from fairseq_eds.errors import ErrorHandler, FormatError, InputError, reraise
 from fairseq_eds.files import STDIO, PathLike, display_name, read_lines
@@ -15,8 +15,7 @@ from fairseq_eds.formats.detection import detect
 from fairseq_eds.formats.records import MAX_RECORD_CHARACTERS, Record
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import ordered_map
-
-T = TypeVar("T")
+lazy from fairseq_eds.formats.profile import Profile, members
 
 
 def read_graphs(
@@ -34,7 +33,7 @@ def read_graphs(
     return read_as(_same, path, format, encoding=encoding, on_error=on_error, workers=workers)
 
 
-def read_as(
+def read_as[T](
     convert: Callable[[Graph], T],
     path: PathLike,
     format: str | None = None,
@@ -61,8 +60,6 @@ def read_as(
                 yield result
 
     if path != STDIO and Path(path).is_dir():
-        from fairseq_eds.formats.profile import Profile, members
-
         for folder in members(Path(path)):
             profile = Profile(folder, on_error, encoding)
             yield from decoded(str(profile.results_path), "simplemrs", profile.records())
@@ -129,7 +126,7 @@ def _same(graph: Graph) -> Graph:
     return graph
 
 
-def _decode(
+def _decode[T](
     convert: Callable[[Graph], T], name: str, format: str, record: Record
 ) -> T | InputError:
     graph_id = record.id

@@ -12,11 +12,11 @@ class Counts:
     gold: int = 0
 
     @classmethod
-    def of(cls, system: Counter, gold: Counter) -> "Counts":
+    def of(cls, system: Counter, gold: Counter) -> Counts:
         return cls((system & gold).total(), system.total(), gold.total())
 
     @classmethod
-    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+    def total(cls, parts: Iterable[Counts]) -> Counts:
         columns = zip(*((part.matched, part.system, part.gold) for part in parts), strict=True)
         return cls(*map(sum, columns))
 
@@ -24,7 +24,7 @@ class Counts:
         """A dataclass's own way is several times slower."""
         return Counts, (self.matched, self.system, self.gold)
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(
             self.matched + other.matched, self.system + other.system, self.gold + other.gold
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fairseq_eds.graph import Graph, Span
 from fairseq_eds.lexicon.labels import without_lemma
 from fairseq_eds.metrics.counts import Counts
+lazy from fairseq_eds.text.moses import token_places
 
 KINDS = ("names", "arguments", "properties", "constants", "top", "start names", "start arguments")
 
@@ -75,8 +76,6 @@ def tuples(graph: Graph, places: list[tuple], preset: Preset) -> dict[str, Count
 
 def _places(gold: Graph, system: Graph, spans: str) -> list[list[tuple]]:
     if spans == "tokens":
-        from fairseq_eds.text.moses import token_places
-
         return token_places(gold, system)
     if spans == "trimmed" and gold.text and system.text:
         return [[_trim(n.span, g.text or "") for n in g.nodes] for g in (gold, system)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import fsum
-from typing import Any, TypeVar
+from typing import Any
 
 from fairseq_eds import __version__
 from fairseq_eds.errors import Error
@@ -24,7 +24,6 @@ _PRESETS_OF = {
     SBN: ("default", "plain"),
 }
 PRESETS = (*edm.PRESETS, "plain")
-T = TypeVar("T")
 _SHARES = ("precision", "recall", "f1")
 
 
@@ -127,7 +126,7 @@ def _score_drss(
     return Score("smatch", f"sbn-{preset}", len(pairs), totals, ("triples",), True, means, broken)
 
 
-def _naming_the_item(count: Callable[[Graph, Graph], T], pair: tuple[Graph, Graph]) -> T:
+def _naming_the_item[T](count: Callable[[Graph, Graph], T], pair: tuple[Graph, Graph]) -> T:
     try:
         return count(*pair)
     except Error as error:

@@ -59,5 +59,7 @@ def _table(header: list[str], body: Sequence[list[str]]) -> str:
     rows = [[cell.replace("|", "\\|") for cell in row] for row in (header, *body)]
     first, *widths = (max(3, *map(len, column)) for column in zip(*rows, strict=True))
     rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
-    padded = ([name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in rows)
+    padded = (
+        [name.ljust(first), *map(str.rjust, cells, widths, strict=True)] for name, *cells in rows
+    )
     return "\n".join(f"| {' | '.join(cells)} |" for cells in padded)

@@ -22,7 +22,7 @@ class Triples:
     def total(self) -> int:
         return len(self.attributes) + len(self.relations) + len(self.ternaries)
 
-    def facts(self, swapped: bool = False) -> list["Facts"]:
+    def facts(self, swapped: bool = False) -> list[Facts]:
         """Return the triples on one, two and three nodes; if *swapped*, in each order allowed."""
         ones: Facts = [(("attribute", fact), (node,)) for node, fact in self.attributes]
         ones += [(("loop", role), (a,)) for a, role, b in self.relations if a == b]

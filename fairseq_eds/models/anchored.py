@@ -49,7 +49,7 @@ class AnchoredModel(BaseFairseqModel):
             parameter.param_group = "pretrained"  # type: ignore[attr-defined]
 
     @classmethod
-    def build_model(cls, args: Namespace, task: Any) -> "AnchoredModel":
+    def build_model(cls, args: Namespace, task: Any) -> AnchoredModel:
         resources = task.resources
         if resources.dictionary:
             raise Error(f"--arch anchored cannot write the notation {resources.notation}")

@@ -24,7 +24,7 @@ class Beam(NamedTuple):
     fields: Tensor  # [B * Q, FIELDS]
 
     @classmethod
-    def first(cls, sentences: int, size: int, device: torch.device) -> "Beam":
+    def first(cls, sentences: int, size: int, device: torch.device) -> Beam:
         is_best = torch.arange(sentences * size, device=device) % size == 0
         fields = torch.zeros(len(is_best), FIELDS, dtype=torch.int64, device=device)
         return cls(torch.where(is_best, 0.0, -torch.inf), is_best, fields)
@@ -62,7 +62,7 @@ class History:
             old = torch.stack(steps[oldest:]).index_select(1, places)
             return list(torch.cat([old, new.expand(len(old), *new.shape)], 1).unbind())
 
-        parts = map(replaced, map(list, zip(*self.beams, strict=True)), first)
+        parts = map(replaced, map(list, zip(*self.beams, strict=True)), first, strict=True)
         self.beams = [Beam(*beam) for beam in zip(*parts, strict=True)]
         self._rows = replaced(self._rows, torch.zeros_like(first.fields[:, 0]))
         self._states, self.begins = self._states[oldest:], begins - oldest

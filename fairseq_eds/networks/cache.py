@@ -57,7 +57,7 @@ class Cache:
         self._entries[key], self._rows = (buffer, length + new.shape[-2]), new.shape[0]
         return self[key]
 
-    def join(self, other: "Cache", tokens: int, steps: int) -> None:
+    def join(self, other: Cache, tokens: int, steps: int) -> None:
         """Add the rows of a cache that has only begun.
 
         What is known of words is cut or padded to *tokens*. Of the rest, the last *steps* stay.

@@ -23,6 +23,6 @@ class NetworkConfig:
             raise Error(f"the decoder's width, {self.width}, must divide into {self.heads} heads")
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "NetworkConfig":
+    def from_dict(cls, data: dict[str, Any]) -> NetworkConfig:
         pruned = tuple(LayerSize(**size) for size in data.get("pruned_layers", ()))
         return cls(**{**data, "encoder": BartShape(**data["encoder"]), "pruned_layers": pruned})

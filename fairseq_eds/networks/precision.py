@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import chain
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -15,8 +14,6 @@ from fairseq_eds.networks.int8 import Int8Joint, Int8Linear, int8_weights
 from fairseq_eds.networks.layers import Joint, LinearLike
 from fairseq_eds.networks.machine import HALF_TYPES, has_fast_int8
 from fairseq_eds.text.subwords import BOS, EOS, SPECIALS
-
-Network = TypeVar("Network", bound=nn.Module)
 
 # A smaller layer gains less than its inputs cost to convert.
 _SMALLEST_INT8_LAYER = 100_000
@@ -84,7 +81,9 @@ def _input_sizes(network: nn.Module) -> dict[object, Tensor]:
     return sizes
 
 
-def converted(network: Network, precision: str, int8: dict[str, Tensor] | None = None) -> Network:
+def converted[Network: nn.Module](
+    network: Network, precision: str, int8: dict[str, Tensor] | None = None
+) -> Network:
     """Change the network in place. *int8* is ``all_int8_weights``, if that is at hand."""
     if precision == "int8":
         parts: dict[str, dict[str, Tensor]] = {}

@@ -57,7 +57,7 @@ class Words(NamedTuple):
     sentences: Tensor | None = None
 
     @classmethod
-    def of(cls, tables: Sequence[Tensor], counts: Tensor) -> "Words":
+    def of(cls, tables: Sequence[Tensor], counts: Tensor) -> Words:
         """*counts* [S] are the numbers of tokens."""
         (vectors, openings, closings, licensed), device = tables, counts.device
         positions = torch.arange(vectors.shape[1], device=device)
@@ -65,7 +65,7 @@ class Words(NamedTuple):
         stops = counts[:, None, None] + 1
         return cls(vectors, openings, closings, licensed, positions, stops, offsets)
 
-    def rows(self, sentences: Tensor) -> "Words":
+    def rows(self, sentences: Tensor) -> Words:
         stops, offsets = (x.index_select(0, sentences) for x in (self.stops, self.offsets))
         return Words(*self[:5], stops, offsets, sentences)
 
@@ -90,7 +90,7 @@ class Prefixes(NamedTuple):
     keys: Tensor  # [B, K, D / 2]: for pointing to those nodes
     visible: Tensor | None  # [B, Q, K]: which of them belong to the prefix, unless all do
 
-    def rows(self, rows: Tensor) -> "Prefixes":
+    def rows(self, rows: Tensor) -> Prefixes:
         return Prefixes._make(x if x is None else x.index_select(0, rows) for x in self)
 
 

@@ -4,14 +4,12 @@ from collections import Counter
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import DRS, EDS, SBN, Graph
 from fairseq_eds.text.moses import moses_line
-
-if TYPE_CHECKING:
-    from fairseq_eds.lexicon.lookup import Lexicon
+lazy from fairseq_eds.lexicon.lookup import Lexicon
 
 ANCHORED = "anchored"
 BUILT_IN = {
@@ -38,7 +36,7 @@ class Notation(Protocol):
     def repair(self, line: str, text: str) -> tuple[str, Mended]:
         """Return a line that ``decode`` takes, for any *line* at all."""
 
-    def decode(self, line: str, text: str, lexicon: "Lexicon") -> Graph:
+    def decode(self, line: str, text: str, lexicon: Lexicon) -> Graph:
         """Return the graph, with character spans and whole predicates."""
 
 

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+lazy from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+
 from fairseq_eds.errors import Error
 from fairseq_eds.notations.symbols import INVERSE
 from fairseq_eds.notations.whole_words import WordCodec, copied_words
@@ -40,7 +42,7 @@ class SequenceDictionary:
     words: list[str] = field(default_factory=list)
     copied: list[int] = field(default_factory=list)
 
-    def codec(self, bart: Subwords) -> "Codec | WordCodec":
+    def codec(self, bart: Subwords) -> Codec | WordCodec:
         return WordCodec(self.words) if self.words else Codec(self, bart)
 
     def max_target_length(self, source_length: int) -> int:
@@ -51,8 +53,6 @@ class SentencePieces:
     """A SentencePiece model, with the methods of ``Subwords``."""
 
     def __init__(self, model: str) -> None:
-        from sentencepiece import SentencePieceProcessor
-
         self._processor = SentencePieceProcessor(model_proto=base64.b64decode(model))
 
     def pieces(self) -> list[str]:
@@ -146,8 +146,6 @@ def _measured(
 
 
 def _learn_sentencepieces(corpus: list[str], size: int) -> str:
-    from sentencepiece import SentencePieceTrainer
-
     model = io.BytesIO()
     try:
         SentencePieceTrainer.train(

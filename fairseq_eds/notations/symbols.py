@@ -39,7 +39,7 @@ class Name:
     label: str | None = None
     symbols: list[str] = field(default_factory=list)
 
-    def node(self, spell: Callable[["Name"], str], mended: Mended) -> Node:
+    def node(self, spell: Callable[[Name], str], mended: Mended) -> Node:
         """Return the node that this name introduces. *spell* says how it should have looked."""
         if self.label is None:
             mended["generic node"] += 1

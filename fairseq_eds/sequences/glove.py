@@ -27,7 +27,7 @@ def read_vectors(path: str, words: Collection[str], width: int) -> dict[str, tor
             head, *values = line.rstrip().rsplit(" ", width)
             try:
                 vector = torch.tensor([float(value) for value in values]).view(width)
-            except (ValueError, RuntimeError):
+            except ValueError, RuntimeError:
                 raise InputError(path, f"expected a word and {width} numbers", number) from None
             if head == word:
                 table[key] = vector

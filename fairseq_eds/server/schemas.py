@@ -23,7 +23,7 @@ class ParseRequest(BaseModel):
     )
 
     @model_validator(mode="after")
-    def _is_short_enough(self) -> "ParseRequest":
+    def _is_short_enough(self) -> ParseRequest:
         if sum(map(len, self.sentences)) > MAX_CHARACTERS:
             raise ValueError(f"the sentences may have {MAX_CHARACTERS:,} characters in all")
         return self

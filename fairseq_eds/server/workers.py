@@ -11,14 +11,12 @@ from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import cores, follow_parent
 from fairseq_eds.startup import load_as_main
-
-if TYPE_CHECKING:
-    from fairseq_eds.anchored.carousel import Carousel
+lazy from fairseq_eds.anchored.carousel import Carousel
 
 # A server's batches have ever new shapes. oneDNN would keep a routine for a thousand of them, and
 # glibc a heap for each thread. Both read these as a process starts.
@@ -77,7 +75,7 @@ def _describe(model: str, settings: tuple) -> tuple[str, bool]:
 
 
 @cache
-def _carousel(model: str, settings: tuple, n_best: int) -> "Carousel":
+def _carousel(model: str, settings: tuple, n_best: int) -> Carousel:
     return _parser(model, *settings).carousel(n_best)
 
 

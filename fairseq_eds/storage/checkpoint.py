@@ -28,7 +28,7 @@ class TaskState:
         return {"format_version": FORMAT_VERSION, "resources": resources, "network": self.network}
 
     @classmethod
-    def from_dict(cls, state: dict[str, Any], where: object) -> "TaskState":
+    def from_dict(cls, state: dict[str, Any], where: object) -> TaskState:
         if "format_version" not in state:
             raise ModelError(f"{where} was not trained with --task eds or drs")
         check_version(where, state["format_version"], FORMAT_VERSION)
@@ -41,7 +41,7 @@ def read_checkpoint(path: Path) -> StoredModel | StoredSequenceModel:
         with torch.serialization.safe_globals([Namespace]):
             checkpoint = torch.load(path, "cpu", weights_only=True, mmap=True)
         stored_state, weights = checkpoint.get("task_state") or {}, checkpoint["model"]
-    except (pickle.UnpicklingError, RuntimeError, OSError, KeyError, AttributeError):
+    except pickle.UnpicklingError, RuntimeError, OSError, KeyError, AttributeError:
         raise ModelError(f"{path}: this is no whole checkpoint of fairseq-train") from None
     state = TaskState.from_dict(stored_state, path)
     weights = {

@@ -69,7 +69,7 @@ class _ExportFile:
     resources: Resources
 
     @classmethod
-    def open(cls, path: Path, digest: str) -> "_ExportFile":
+    def open(cls, path: Path, digest: str) -> _ExportFile:
         try:
             with safe_open(path, "pt") as file:
                 header = json.loads((file.metadata() or {})[_HEADER])
@@ -77,7 +77,7 @@ class _ExportFile:
                 packed = file.get_tensor(_RESOURCES)
             [plain] = cache.cached("resources", digest, lambda: _unpacked(packed)).values()
             return cls(path, header, Resources.from_json(plain.numpy().tobytes().decode()))
-        except (SafetensorError, KeyError, ValueError, lzma.LZMAError):
+        except SafetensorError, KeyError, ValueError, lzma.LZMAError:
             raise ModelError(f"{path}: this is no whole checkpoint or exported model") from None
 
     def merge(self, bart: str, config: NetworkConfig) -> dict[str, Tensor]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.config import NetworkConfig
-from fairseq_eds.networks.precision import Network, all_int8_weights, converted
+from fairseq_eds.networks.precision import all_int8_weights, converted
 from fairseq_eds.networks.sequence import SequenceNetwork
 from fairseq_eds.resources import Resources
 from fairseq_eds.sequences.config import SequenceConfig
@@ -48,7 +48,9 @@ class StoredSequenceModel:
         return converted(_loaded(build, self.weights), precision)
 
 
-def _loaded(build: Callable[[], Network], weights: dict[str, Tensor]) -> Network:
+def _loaded[Network: nn.Module](
+    build: Callable[[], Network], weights: dict[str, Tensor]
+) -> Network:
     """Return the network for inference, without first drawing random weights."""
     with torch.device("meta"):
         network = build()

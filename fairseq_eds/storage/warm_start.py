@@ -34,7 +34,7 @@ def warm_started(sizes: dict[str, Any], resources: Resources, model: str) -> Anc
     stored = read_anchored_model(model, resources.bart, "--warm-start")
     if stored.config.encoder != BartShape.of(resources.bart):
         raise ModelError(f"{model} was not trained from {resources.bart}")
-    config = replace(stored.config, **{"dropout": NetworkConfig.dropout} | sizes)
+    config = replace(replace(stored.config, dropout=NetworkConfig.dropout), **sizes)
     network, weights = AnchoredNetwork(config, resources.vocabulary), stored.weights
     if replace(stored.config, dropout=config.dropout) != config:
         logger.warning(f"{model} has a decoder of other sizes, so only its encoder is taken")

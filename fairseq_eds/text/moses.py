@@ -4,6 +4,8 @@ from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
 from typing import Any
 
+lazy from sacremoses import MosesTokenizer
+
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph, Span
 from fairseq_eds.text.tokens import Token, normalize
@@ -46,6 +48,4 @@ def token_places(gold: Graph, system: Graph) -> list[list[tuple]]:
 
 @cache
 def _tokenizer() -> Any:
-    from sacremoses import MosesTokenizer
-
     return MosesTokenizer("en")

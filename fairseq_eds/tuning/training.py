@@ -15,7 +15,7 @@ _VALIDATION = " | valid | {"
 _OWN_VARIABLES = {"LOGLEVEL": "INFO", "SLURM_STEP_NUM_TASKS": "1"}
 
 
-def validations(options: Sequence[str], folder: Path) -> Generator[float, None, None]:
+def validations(options: Sequence[str], folder: Path) -> Generator[float]:
     """Yield each validation's score, beginning with those of an interrupted run in *folder*.
 
     Training stops when the generator is closed.
