@@ -1,3 +1,4 @@
+import io
 import signal
 import subprocess
 import sys
@@ -64,7 +65,7 @@ def test_an_interruption_leaves_the_old_file(tmp_path, stop):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        process.stdin.write(LINE.encode() * 200)
+        process.stdin.write(LINE.encode() * (io.DEFAULT_BUFFER_SIZE // 10))
         process.stdin.flush()
         while not any(path.stat().st_size for path in tmp_path.glob(".partial-*")):
             assert process.poll() is None
