@@ -45,11 +45,12 @@ def limit_threads(most: int) -> None:
 def keep_freed_memory() -> None:
     """glibc hands each large tensor back to the system, and the next one faults in page by page."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        trim_threshold, top_pad, mmap_threshold, arena_max = -1, -2, -3, -8
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(trim_threshold, 1 << 30)
         mallopt(top_pad, 1 << 26)
         mallopt(mmap_threshold, 1 << 25)
+        mallopt(arena_max, 1)  # Otherwise each thread would keep a heap of its own.
 
 
 def release_freed_memory() -> None:

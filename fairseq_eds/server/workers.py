@@ -6,7 +6,6 @@ of their time waiting for each other's lock.
 
 import asyncio
 import multiprocessing
-import os
 from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -17,14 +16,6 @@ from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import cores, follow_parent
 from fairseq_eds.startup import load_as_main
 lazy from fairseq_eds.anchored.carousel import Carousel
-
-# A server's batches have ever new shapes. oneDNN would keep a routine for a thousand of them, and
-# glibc a heap for each thread. Both read these as a process starts.
-_LEAN_MEMORY = {
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "192",
-    "LRU_CACHE_CAPACITY": "192",
-    "MALLOC_ARENA_MAX": "1",
-}
 
 
 class Runtime(NamedTuple):
@@ -62,7 +53,6 @@ def start_workers(models: Mapping[str, str], runtime: Runtime) -> list[Worker]:
 
 
 def _pool() -> ProcessPoolExecutor:
-    os.environ.update(_LEAN_MEMORY | os.environ)
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent)
 
 
