@@ -15,7 +15,6 @@ from torch import distributed, multiprocessing
 # EX_TEMPFAIL: training has saved, and the same command will go on.
 INTERRUPTED = 75
 _SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGUSR1") if hasattr(signal, name)]
-FORKING = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
 _FIRST_PORT, _PORTS = 20_000, 10_000
 
 _received: list[int] = []

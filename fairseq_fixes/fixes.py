@@ -48,20 +48,18 @@ _TYPES = [
     Fix(_DATACLASS_UTILS, r'startswith\("typing.Optional"\)', 'endswith(" | None")'),
 ]
 
-# Python no longer forks by default. Each worker would import torch, and be sent all the data.
+# Python no longer forks by default. A command's workers would each import torch and be sent all the
+# data, and every lock would start a process that a scheduler's signal kills.
 _FORKED_WORKERS = [
-    *(
-        Fix(
-            file,
-            "from multiprocessing import Pool",
-            "from fairseq.cluster import FORKING\nPool = FORKING.Pool",
-        )
-        for file in ("fairseq/binarizer.py", "fairseq/data/dictionary.py")
-    ),
     Fix(
-        _ITERATORS,
-        r"(DataLoader\(\s+self.dataset,)(\s+)",
-        r"\1\2multiprocessing_context=cluster.FORKING if self.num_workers else None,\2",
+        "fairseq_cli/__init__.py",
+        r"\Z",
+        """import multiprocessing
+import sys
+
+if sys.platform == "linux":
+    multiprocessing.set_start_method("fork", force=True)
+""",
     ),
 ]
 
@@ -90,7 +88,7 @@ _SAFE_LOADING = [
 # The fixes below call cluster.py, beside this file.
 _IMPORTS = [
     Fix(file, r"\nimport torch\n", r"\g<0>import fairseq.cluster as cluster\n")
-    for file in (_CHECKPOINTS, _DISTRIBUTED, _ITERATORS, _OPTIONS, _TRAIN)
+    for file in (_CHECKPOINTS, _DISTRIBUTED, _OPTIONS, _TRAIN)
 ]
 
 # A kill left half a checkpoint_last.pt, which is a copy, and a full disk a temporary file.

@@ -4,6 +4,7 @@ import argparse
 import pickle
 import re
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, fields
@@ -122,6 +123,7 @@ def _write(results: Iterable[Result], args: argparse.Namespace) -> int:
 
 
 def _followed(results: Iterable[Result], errors: ErrorLog, quiet: bool) -> Iterator[Result]:
+    tqdm.set_lock(threading.RLock())  # Its own would start a process to look after it.
     with tqdm(unit=" sentences", leave=False, smoothing=0, disable=quiet or None) as progress:
         for result in results:
             if result.error:
