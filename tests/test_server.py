@@ -116,7 +116,9 @@ def test_requests_are_batched_and_one_that_fails_does_so_alone(seed):
         batcher = Batcher([worker.turn for worker in workers])
 
         async def later(model, texts):
-            await asyncio.sleep(chance.random() / 100)
+            # Half come at once, and the rest some passes of the loop later: no clock decides.
+            for _ in range(chance.randrange(-20, 20)):
+                await asyncio.sleep(0)
             return await batcher.parse(model, texts)
 
         return await asyncio.gather(*starmap(later, requests), return_exceptions=True)
@@ -126,8 +128,7 @@ def test_requests_are_batched_and_one_that_fails_does_so_alone(seed):
             assert isinstance(answer, RuntimeError)
         else:
             assert [graph.text for [graph] in answer] == [model + text for text in texts]
-    assert all(worker.calls for worker in workers)
-    assert max(len(texts) for _, texts in workers[0].calls) > 3
+    assert all(len(worker.calls[0][1]) > 3 for worker in workers)
 
 
 def test_too_many_are_refused_while_the_parser_is_still_busy():
