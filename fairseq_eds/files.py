@@ -1,7 +1,6 @@
 """Read lines of text, and write files whole or not at all."""
 
 import gzip
-import hashlib
 import io
 import os
 import re
@@ -11,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
+lazy import hashlib
 
 from fairseq_eds.errors import InputError
 

@@ -1,6 +1,7 @@
 """The ``fairseq-eds`` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -26,6 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser([name for name in arguments[:1] if name in COMMANDS]).parse_args(arguments)
     # Graphs are many small objects without cycles, which the collector would walk again and again.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if "numpy" not in sys.modules:  # It would start a thread for each of the machine's cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", str(cores()))
     if isinstance(sys.stdout, io.TextIOWrapper):

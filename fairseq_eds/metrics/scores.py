@@ -9,10 +9,11 @@ from typing import Any
 from fairseq_eds import __version__
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import DRS, EDS, SBN, Graph
-from fairseq_eds.metrics import counter, edm, sbn, smatch
+from fairseq_eds.metrics import counter, edm
 from fairseq_eds.metrics.counts import Counts
 from fairseq_eds.parallel import ordered_map
 from fairseq_eds.validity import release_of
+lazy from fairseq_eds.metrics import sbn, smatch
 
 METRICS = ("edm", "smatch", "counter")
 _NAMES = {"edm": "EDM", "smatch": "Smatch", "counter": "Counter"}

@@ -1,7 +1,7 @@
 """Percent-escapes for characters that a notation keeps for itself."""
 
 import re
-from urllib.parse import unquote
+lazy from urllib.parse import unquote
 
 _CODES = re.compile(r"(?:%[0-9a-fA-F]{2})+")
 LINE_BREAKS = r"\x00-\x1f\x85\u2028\u2029"
