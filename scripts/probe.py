@@ -1,13 +1,17 @@
 """Measure how an EDS model bears untidy text and other batches, and how true its confidence is."""
 
 import argparse
+import random
 from collections.abc import Iterator
 from copy import deepcopy
 from statistics import fmean
 
 import fairseq_eds
 from fairseq_eds import Graph
+from fairseq_eds.data.variants import with_address
 from fairseq_eds.metrics.scores import score
+from fairseq_eds.notations import anchored
+from fairseq_eds.text.tokens import tokenize
 
 _LEVELS = (0.95, 0.8, 0.5, 0.0)
 _SUREST_SHARE = 0.8
@@ -27,6 +31,20 @@ def without_stop(gold: Graph) -> Graph:
         if node.span:
             node.span = node.span[0], min(node.span[1], len(short.text))
     return short
+
+
+def addressed(golds: list[Graph]) -> Iterator[Graph]:
+    """Yield those that have a name of one word, with an address in its place."""
+    chance = random.Random(0)
+    for gold in golds:
+        text, moved = gold.text or "", deepcopy(gold)
+        moved.text = with_address(text, anchored.encode(gold), chance)
+        pairs = zip(tokenize(text), tokenize(moved.text), strict=True)
+        if name := next((old for old, new in pairs if old.form != new.form), None):
+            for node in filter(lambda node: node.span, moved.nodes):
+                growth = len(moved.text) - len(text)
+                node.span = tuple(x + growth * (x >= name.end) for x in node.span)
+            yield moved
 
 
 def tuples(graph: Graph) -> Iterator[tuple[tuple, float]]:
@@ -68,6 +86,8 @@ if __name__ == "__main__":
     print(f"in lower case: {edm(golds, parse([text.lower() for text in texts]))}")
     stopless = parse([gold.text or "" for gold in shortened])
     print(f"without final stops: {edm(shortened, stopless)}; unmoved spans: {edm(golds, stopless)}")
+    moved = list(addressed(golds))
+    print(f"{len(moved)} with an address: {edm(moved, parse([gold.text or '' for gold in moved]))}")
     print_confidence(golds, found)
     same = [parse(graph.text or "") == graph for graph in found[::_ALONE_EVERY]]
     print(f"the same alone as in a batch: {sum(same)} of {len(same)}")

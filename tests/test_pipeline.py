@@ -79,6 +79,7 @@ def test_interactive_refuses_another_encoding_and_half_a_checkpoint(trained, tmp
 def test_a_resumed_run_ends_as_an_unbroken_one(trained, tmp_path):
     options = "--max-update", "30", "--save-interval-updates", "10", "--disable-validation"
     options += "--dropout", "0.1", "--caseless-rate", "0.3", "--stopless-rate", "0.3"
+    options += "--address-rate", "0.3"
     whole, resumed = tmp_path / "whole", tmp_path / "Zoë's resumed run, 2"
     train(trained.data, whole, *options)
     resumed.mkdir()

@@ -10,6 +10,7 @@ import torch
 from fairseq.data import FairseqDataset, data_utils
 
 from fairseq_eds.anchored.features import Featurizer, Sentence
+from fairseq_eds.data.variants import with_address, without_stop
 from fairseq_eds.notations.anchored import read_steps
 from fairseq_eds.text.subwords import PAD, Subwords
 
@@ -79,12 +80,13 @@ class GraphDataset(TextDataset):
         seed: int,
         caseless_rate: float = 0.0,
         stopless_rate: float = 0.0,
+        address_rate: float = 0.0,
     ) -> None:
         """*lines* gives a target. An example is *counted* if the lexicon was learnt from it."""
         super().__init__(texts.subwords, texts.sources, texts.targets)
         self.featurizer, self._target, self._counted = featurizer, lines, counted
-        self._split, self._seed, self._rates = split, seed, (caseless_rate, stopless_rate)
-        self._epoch = 0
+        self._split, self._seed, self._epoch = split, seed, 0
+        self._rates = caseless_rate, stopless_rate, address_rate
         self._texts: list[str] = []
         # On a GPU, to measure every sentence again would take longer than the epoch.
         self._variant = cache(self._make_variant)
@@ -97,9 +99,8 @@ class GraphDataset(TextDataset):
         if epoch != self._epoch:
             self._epoch = epoch
             chance = random.Random(f"{self._seed} {epoch}")
-            caseless, stopless = self._rates
             variants = [
-                self._variant(index, chance.random() < caseless, chance.random() < stopless)
+                self._variant(index, *(chance.random() < rate for rate in self._rates))
                 for index in range(len(self))
             ]
             self._texts = [text for text, _ in variants]
@@ -127,13 +128,15 @@ class GraphDataset(TextDataset):
         # The table of cases was learnt from these sentences, and would be too good on them.
         return self.featurizer.sentence(text, use_cases=False)
 
-    def _make_variant(self, index: int, caseless: bool, stopless: bool) -> tuple[str, int]:
-        """Return a text and its size. To drop the case, or a stop in no span, keeps the target."""
+    def _make_variant(
+        self, index: int, caseless: bool, stopless: bool, addressed: bool
+    ) -> tuple[str, int]:
+        """Return a text and its size."""
         text = self.text(index)
+        if addressed:
+            text = with_address(text, self._target(index), random.Random(index))
         if caseless:
             text = text.lower()
-        if stopless and text.endswith(".") and text[-2:-1].isalnum():
-            last = len(self.featurizer.sentence(text).tokens)
-            if f">{last} " not in self._target(index):
-                text = text[:-1]
+        if stopless:
+            text = without_stop(text, self._target(index))
         return text, self._sentence(text).size

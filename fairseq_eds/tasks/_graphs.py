@@ -41,7 +41,7 @@ from fairseq_eds.tasks._generation import (
     TargetDictionary,
     TextDictionary,
 )
-from fairseq_eds.tasks._options import add_options, complete_options, shard_note
+from fairseq_eds.tasks._options import VARIANTS, add_options, complete_options, shard_note
 from fairseq_eds.tasks._scoring import Scorer
 from fairseq_eds.text.subwords import EOS
 
@@ -154,7 +154,7 @@ class GraphTask(LegacyFairseqTask):
             self.datasets[split] = SequenceDataset(texts, pairs, self._built, split, self.args.seed)
         else:
             training = split == self.args.train_subset and hasattr(self.args, "max_epoch")
-            rates = (self.args.caseless_rate, self.args.stopless_rate) if training else ()
+            rates = [getattr(self.args, f"{name}_rate") for name in VARIANTS if training]
             counted = [origin == "train" for origin in origins]
             self.datasets[split] = GraphDataset(
                 self.featurizer, texts, line, counted, split, self.args.seed, *rates

@@ -11,6 +11,12 @@ from fairseq_eds import PRECISIONS
 from fairseq_eds.data.layout import Layout
 from fairseq_eds.files import digest_of
 
+VARIANTS = {
+    "caseless": "in lower case",
+    "stopless": "without a final stop",
+    "address": "with an address for a name",
+}
+
 
 def add_options(parser: ArgumentParser, metric: str) -> None:
     if parser.get_default("destdir"):
@@ -22,7 +28,7 @@ def add_options(parser: ArgumentParser, metric: str) -> None:
         default="auto",
         help="auto trains under bf16 autocast where that is fast, and generates as parse does",
     )
-    for name, change in (("caseless", "in lower case"), ("stopless", "without a final stop")):
+    for name, change in VARIANTS.items():
         parser.add_argument(
             f"--{name}-rate",
             type=float,
