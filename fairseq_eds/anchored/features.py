@@ -64,7 +64,7 @@ class Featurizer:
         counts = [len(sentence.tokens) for sentence in sentences]
         shape = len(sentences), max(counts) + 2
         width = min(max(sentence.size for sentence in sentences), _WINDOW + 3)
-        first, last, phrases = (np.zeros(shape, np.int64) for _ in range(3))
+        first, last, phrases, name_starts = (np.zeros(shape, np.int64) for _ in range(4))
         licensed = np.zeros((*shape, len(self._labels)), bool)
         windows: list[list[int]] = []
         for row, sentence in enumerate(sentences):
@@ -73,7 +73,11 @@ class Featurizer:
             first[row, : counts[row] + 2] = places[bounds[:-1]]
             last[row, : counts[row] + 2] = places[bounds[1:] - 1]
             self._mark_hints(sentence.tokens, licensed[row, 1:], phrases[row, 1:])
-        arrays = np.array(windows), first, last, np.array(counts), licensed, phrases
+            for position, token in enumerate(sentence.tokens, 1):
+                if token.is_address:  # It is a whole name, and never part of a longer one.
+                    name_starts[row, position:] = position + 1
+                    name_starts[row, position] = position
+        arrays = np.array(windows), first, last, np.array(counts), licensed, phrases, name_starts
         return Source(*map(torch.from_numpy, arrays))
 
     def target(

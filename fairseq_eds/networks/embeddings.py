@@ -84,7 +84,7 @@ class WordEmbedding(nn.Module):
         after = nn.functional.pad(after[:, 1:], (0, 0, 0, 1)) * is_token[..., None]
         views = zip(self.norms, (word, opens + before, closes + after), strict=True)
         tables = [norm(view + hints) for norm, view in views]
-        return Words.of([*tables, source.licensed], source.counts)
+        return Words.of([*tables, source.licensed, source.name_starts[..., None]], source.counts)
 
     def _hints(self, licensed: Tensor) -> Tensor:
         """Sum the vectors of each token's few labels, over the root of their number."""

@@ -9,6 +9,7 @@ always stops. The hypotheses that are left are then linked, and ranked by nodes 
 import torch
 from torch import Tensor
 
+from fairseq_eds.lexicon.labels import CONSTANT
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.beam import BEHIND, END, LABEL, NODE, ORIGIN, START, Beam, History
 from fairseq_eds.networks.cache import stack_padded
@@ -21,6 +22,8 @@ from fairseq_eds.vocabulary import NODES_PER_TOKEN
 # How far behind the best a hypothesis may be, in log-probability. What it has not made up a few
 # nodes after it fell behind it seldom does, and it would repeat the best one's work to the end.
 _MARGIN, _NARROWING = 2.0, 0.2
+# What a name pays for taking in an address. It is finite, since there may be no other start.
+_ADDRESS_COST = 30.0
 # A GPU waits for the host only this seldom, to learn which sentences are done.
 _STEPS_PER_CHECK = 8
 
@@ -51,6 +54,8 @@ class Search:
         device, count = words.stops.device, len(words.stops)
         self._network, self._size, self._number = network, beam_size, 0
         self._max_repeats = torch.tensor(network.vocabulary.repeats, device=device)
+        is_name = [label.endswith(CONSTANT) for label in network.vocabulary.labels]
+        self._is_name = torch.tensor(is_name, device=device)
         self._ranks = torch.arange(beam_size, device=device)
         self._least_margins = torch.where(self._ranks < n_best, torch.inf, 0.0)
         self._history = History(Beam.first(count, beam_size, device), beam_size)
@@ -97,7 +102,7 @@ class Search:
         tokens = int(counts.max()) + 2
         tables = [
             stack_padded([ours[stays], theirs], ours.new_empty(len(counts), tokens, ours.shape[2]))
-            for ours, theirs in zip(old[:4], new[:4], strict=True)
+            for ours, theirs in zip(old.tables, new.tables, strict=True)
         ]
         kept = stays.take(self._sentences)
         self._history.replace(
@@ -129,15 +134,20 @@ class Search:
         """Give each hypothesis one more node, or stop it."""
         decoder = self._network.decoder
         may_end = words.positions >= (prefixes.end + ~has_room).unsqueeze(2)
-        logits = hide(decoder.end(words, prefixes), may_end)
-        beam = self._cut(beam, self._pool.places, logits, END)
+        scores = hide(decoder.end(words, prefixes), may_end).log_softmax(2)
+        beam = self._cut(beam, self._pool.places, scores, END)
         beam.goes_on.logical_and_(beam.fields[:, END] < self._stops)
         for field, head in ((LABEL, decoder.label), (START, decoder.start)):
             if len(places := self._pool.working(beam.goes_on)):
                 words, fields = self._select(beam, places)
                 origins = self._first_of.take(places) + fields[ORIGIN].flatten()
                 own = prefixes.rows(self._pool.rows.take(origins))
-                beam = self._cut(beam, places, head(words, own, *fields[END:field]), field)
+                scores = head(words, own, *fields[END:field]).log_softmax(2)
+                if field == START:
+                    scores.sub_(
+                        self._takes_in_address(words, *fields[END:START]), alpha=_ADDRESS_COST
+                    )
+                beam = self._cut(beam, places, scores, field)
 
         old, new = beam.fields[:, NODE], beam.fields[:, END:].mul_(beam.goes_on.unsqueeze(1))
         old_end, _, _, repeats, load, behind, _, end, _, _ = beam.fields.unbind(1)
@@ -147,13 +157,18 @@ class Search:
         old.copy_(new)
         return beam
 
-    def _cut(self, beam: Beam, places: Tensor, logits: Tensor, field: int) -> Beam:
+    def _takes_in_address(self, words: Words, end: Tensor, label: Tensor) -> Tensor:
+        """Return 1 for each start [N, 1, T] from which a name would hold more than an address."""
+        [first] = words.at(end * self._is_name.take(label), words.name_starts)
+        return (words.positions < first).float()
+
+    def _cut(self, beam: Beam, places: Tensor, scores: Tensor, field: int) -> Beam:
         """Keep the best continuations, with their choices in *field*.
 
-        *logits* [N, 1, choices] are those of the hypotheses at *places*.
+        *scores* [N, 1, choices] are the log-probabilities of the hypotheses at *places*.
         """
-        width = min(self._size, logits.shape[2])
-        best, found = logits.squeeze(1).log_softmax(1).topk(width)
+        width = min(self._size, scores.shape[2])
+        best, found = scores.squeeze(1).topk(width)
         as_it_is = self._as_it_is[:, :width]
         gains = as_it_is.index_copy(0, places, best).where(beam.goes_on.unsqueeze(1), as_it_is)
         choices = found.new_zeros(gains.shape).index_copy_(0, places, found)

@@ -20,6 +20,7 @@ class Source(NamedTuple):
     counts: Tensor  # [B]: the number of tokens
     licensed: Tensor  # [B, T, labels]: whether the lexicon has this label for words that end here
     phrases: Tensor  # [B, T]: 1 if a listed phrase goes on after this token, plus 2 if one ends
+    name_starts: Tensor  # [B, T]: the first token at which a name that ends here may start
 
 
 class Target(NamedTuple):
@@ -51,6 +52,7 @@ class Words(NamedTuple):
     openings: Tensor
     closings: Tensor
     licensed: Tensor
+    name_starts: Tensor  # [S, T, 1]
     positions: Tensor  # [T]
     stops: Tensor  # [B, 1, 1]: the position after the last token
     offsets: Tensor  # [B, 1]: where each row's sentence begins in a flattened table
@@ -59,15 +61,19 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, tables: Sequence[Tensor], counts: Tensor) -> Words:
         """*counts* [S] are the numbers of tokens."""
-        (vectors, openings, closings, licensed), device = tables, counts.device
-        positions = torch.arange(vectors.shape[1], device=device)
+        device = counts.device
+        positions = torch.arange(tables[0].shape[1], device=device)
         offsets = len(positions) * torch.arange(len(counts), device=device)[:, None]
         stops = counts[:, None, None] + 1
-        return cls(vectors, openings, closings, licensed, positions, stops, offsets)
+        return cls._make([*tables, positions, stops, offsets, None])
+
+    @property
+    def tables(self) -> tuple[Tensor, ...]:
+        return self[:5]
 
     def rows(self, sentences: Tensor) -> Words:
         stops, offsets = (x.index_select(0, sentences) for x in (self.stops, self.offsets))
-        return Words(*self[:5], stops, offsets, sentences)
+        return Words(*self[:6], stops, offsets, sentences)
 
     def whole(self, table: Tensor) -> Tensor:
         """Return one of the tables as [B, T, ...]."""

@@ -15,8 +15,8 @@ MAX_CHARACTERS = 100_000
 
 _TOKEN = regex.compile(
     r"""
-      (?:https?://|www\.) [^\s<>"“”]{0,2000} [\w/=]
-    | [a-z0-9] [\w.+\-]{0,63}+ @ [\w\-]{1,63}+ (?:\.[\w\-]{1,63}){1,8}
+      (?P<address> (?:https?://|www\.) [^\s<>"“”]{0,2000} [\w/=]
+        | [a-z0-9] [\w.+\-]{0,63}+ @ [\w\-]{1,63}+ (?:\.[\w\-]{1,63}){1,8} )
     | n['’ʼ]t\b
     | (?<=[\p{L}\p{M}\p{N}.]) ['’ʼ] (?:s|re|ve|ll|d|m)\b
     | (?: (?!n['’ʼ]t\b) [\p{L}--ʼ] [\p{M}\u00ad\u200c\u200d\u2060]* )+
@@ -36,6 +36,7 @@ class Token(NamedTuple):
     end: int
     form: str
     spaced: bool
+    is_address: bool = False
 
 
 def tokenize(text: str) -> list[Token]:
@@ -50,7 +51,7 @@ def tokenize(text: str) -> list[Token]:
     for match in islice(_TOKEN.finditer(text), MAX_TOKENS + 1):
         start, end = match.span()
         spaced = not tokens or _has_space(text[tokens[-1].end : start])
-        tokens.append(Token(start, end, normalize(match[0]), spaced))
+        tokens.append(Token(start, end, normalize(match[0]), spaced, bool(match.lastindex)))
     if len(tokens) > MAX_TOKENS:
         raise TooLongError(f"the sentence has more than {MAX_TOKENS} tokens")
     return tokens
