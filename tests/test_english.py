@@ -1,5 +1,7 @@
 """The shipped model, on text as people write it."""
 
+import sys
+
 import pytest
 
 from fairseq_eds import load, read_graphs
@@ -87,6 +89,16 @@ def test_a_line_at_the_limit_is_parsed_to_its_end(english, clause):
 @pytest.mark.parametrize("name", ["eds-en", "drs-en"])
 def test_the_model_is_small_enough_for_git(name):
     assert shipped_models()[name].stat().st_size <= 50_000_000
+
+
+def test_parsing_imports_nothing_that_is_slow_and_needless(english):
+    program = f"""
+import sys, fairseq_eds
+for model in ("eds-en", "drs-en"):
+    fairseq_eds.load(model, device="cpu").parse({[*LINES, "It rains."]!r})
+print(sorted({{"fairseq", "scipy", "sympy"}} & set(sys.modules)))
+"""
+    assert run(sys.executable, "-c", program).stdout == "[]\n"
 
 
 def test_an_address_is_one_node(graphs):

@@ -181,18 +181,18 @@ def test_a_row_for_every_place_as_on_a_gpu_finds_the_same(featurizer, beam, n_be
     assert [h.score for h in sparse] == pytest.approx([h.score for h in dense], abs=1e-3)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_an_address_is_no_part_of_a_longer_name(featurizer, seed):
-    network = untrained(featurizer, seed)
+def test_an_address_is_no_part_of_a_longer_name(featurizer):
     named = featurizer.resources.vocabulary.labels.index("named(*)")
-    network.decoder.label.norm.bias += 1
-    network.decoder.label.labels.by_label[named] += 1
 
-    def names_with(word):
+    def names_with(word, seed):
+        network = untrained(featurizer, seed)
+        network.decoder.label.norm.bias += 1
+        network.decoder.label.labels.by_label[named] += 1
         texts = [" ".join(["a"] * n + [word] + ["b"] * m) for n in range(1, 6) for m in range(4)]
         graphs = [best.graph for [best] in parse(network, featurizer, texts, 5)]
         spans = {g.text[slice(*node.span)] for g in graphs for node in g.nodes if node.constant}
         return {span for span in spans if word in span}
 
-    assert names_with("Kim") - {"Kim"}
-    assert names_with("kim@example.org") <= {"kim@example.org"}
+    for seed in range(6):
+        assert names_with("Kim", seed) - {"Kim"}
+        assert names_with("kim@example.org", seed) <= {"kim@example.org"}

@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -104,7 +105,7 @@ def _other_pointers(
     best, targets = scores[:, 1:].max(2, keepdim=True)
     losses = (best - scores[:, 1:]).scatter(2, targets, torch.inf)
     costs, places = losses.flatten().topk(min(_ALTERNATIVES, losses.numel()), largest=False)
-    changes = torch.stack(torch.unravel_index(places, losses.shape), 1).tolist()
+    changes = np.stack(np.unravel_index(places.cpu().numpy(), losses.shape), 1).tolist()
     prices = costs.tolist()
     # Each set of changes leads to two: with the next change added, or in place of its last.
     queue = [(prices[0], [0])]

@@ -6,6 +6,7 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.config import NetworkConfig
@@ -48,11 +49,22 @@ class StoredSequenceModel:
         return converted(_loaded(build, self.weights), precision)
 
 
+class _WithoutDrawing(TorchFunctionMode):
+    """Even to pretend to draw numbers, torch imports SymPy: a sixth of the time to start."""
+
+    def __torch_function__(
+        self, func: Callable, types: object, args: tuple = (), kwargs: dict | None = None
+    ) -> object:
+        if func.__name__.endswith(("uniform_", "normal_")):
+            return args[0] if args else (kwargs or {})["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def _loaded[Network: nn.Module](
     build: Callable[[], Network], weights: dict[str, Tensor]
 ) -> Network:
     """Return the network for inference, without first drawing random weights."""
-    with torch.device("meta"):
+    with torch.device("meta"), _WithoutDrawing():
         network = build()
     network.load_state_dict(weights, assign=True)
     return network.eval().requires_grad_(False)
