@@ -19,7 +19,7 @@ from fairseq_eds.batching import WINDOW, batches, halves
 from fairseq_eds.networks.machine import release_freed_memory
 
 # Subwords in a batch, padding included. A search that keeps many hypotheses gets fewer.
-_BATCH_SIZES = {"cpu": 2500, "cuda": 24_000}
+_BATCH_SIZES = {"cpu": 3500, "cuda": 24_000}
 _NARROW_BEAM = 5
 # A step of the decoder costs, whatever its batch, as much as this many subwords in all.
 _STEP_COST = 6
