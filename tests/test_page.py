@@ -73,12 +73,15 @@ def test_the_keyboard_alone(page, english):
 
 
 def test_errors_are_shown_and_go_away(page):
+    # A route is set up early, since a request that follows it at once can slip past.
+    is_down = False
+    page.route("**/api/parse", lambda route: route.abort() if is_down else route.continue_())
     page.get_by_label("Sentence").fill("word " * 1100)
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("more than 1024 tokens")
     parse(page, "It rains.")
     expect(page.get_by_role("alert")).to_be_hidden()
-    page.route("**/api/parse", lambda route: route.abort())
+    is_down = True
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     expect(page.locator("#picture")).to_be_hidden()
