@@ -44,3 +44,7 @@ def test_an_address_takes_the_place_of_one_name_and_of_nothing_else():
 )
 def test_a_name_that_is_joined_to_another_word_stays(text, target):
     assert {with_address(text, target, random.Random(seed)) for seed in range(30)} == {text}
+
+
+def test_a_target_that_reaches_past_the_text_is_read_as_training_reads_it():
+    assert with_address("See Kim", ">9 named(*) <9", random.Random(0)) != "See Kim"

@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser([name for name in arguments[:1] if name in COMMANDS]).parse_args(arguments)
     # Graphs are many small objects without cycles, which the collector would walk again and again.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # This spares the last collection too.
     if "numpy" not in sys.modules:  # It would start a thread for each of the machine's cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", str(cores()))
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -2,7 +2,7 @@
 
 import random
 
-from fairseq_eds.notations.anchored import read_steps
+from fairseq_eds.notations.anchored import read_steps, repair_steps
 from fairseq_eds.text.tokens import tokenize
 
 _NAME = "named(*)"
@@ -29,7 +29,8 @@ def with_address(text: str, target: str, chance: random.Random) -> str:
 
     The grammar takes addresses for names, but its treebank has about twenty of them.
     """
-    steps, tokens = read_steps(target), tokenize(text)
+    tokens = tokenize(text)
+    steps = repair_steps(read_steps(target), len(tokens))
     compounded = {n for step in steps if step.label == "compound" for n in step.edges.values()}
     names = [
         tokens[step.end - 1]
