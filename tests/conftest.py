@@ -1,6 +1,4 @@
 import os
-import re
-import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +6,7 @@ import pytest
 import fairseq_eds
 from fairseq_eds.cli import main
 from tests import toy
-from tests.support import ROOT, TINY, environment, run
+from tests.support import ROOT, TINY, run, serving
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -73,10 +71,5 @@ def english():
 @pytest.fixture(scope="session")
 def server(english):
     """The address of ``fairseq-eds serve`` with the shipped models."""
-    command = ["fairseq-eds", "serve", "--port", "0"]
-    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.fullmatch(r".*serving at (\S+)\n", process.stderr.readline())[1]
-        finally:
-            process.terminate()
-        assert process.communicate(timeout=60)[1] == ""
+    with serving() as address:
+        yield address

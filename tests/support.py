@@ -1,9 +1,11 @@
 """Run the real commands, and find the inputs."""
 
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -65,3 +67,15 @@ def content(graph):
     ]
     edges = Counter((nodes[e.source], e.role, nodes[e.target]) for e in graph.edges)
     return Counter(nodes), edges, None if graph.top is None else nodes[graph.top]
+
+
+@contextmanager
+def serving(*options, log=""):
+    """Yield a server's address. In the end it must have said no more than *log*."""
+    command = ["fairseq-eds", "serve", "--port", "0", *options]
+    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.fullmatch(r".*serving at (\S+)\n", process.stderr.readline())[1]
+        finally:
+            process.terminate()
+        assert process.communicate(timeout=60)[1] == log

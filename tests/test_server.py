@@ -4,6 +4,7 @@ import asyncio
 import json
 import multiprocessing
 import random
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from itertools import starmap
 from urllib.parse import urlsplit
@@ -18,7 +19,7 @@ from fairseq_eds.formats.pydelphin import from_eds
 from fairseq_eds.server.batcher import MAX_WAITING_CHARACTERS, Batcher, BusyError
 from fairseq_eds.server.workers import Runtime, Worker
 from tests import toy
-from tests.support import content
+from tests.support import content, serving
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,18 @@ def test_the_api_gives_the_parsers_graphs_and_describes_itself(server, http, eng
 def test_a_bad_request_is_told_why(http, body, status, cause):
     response = http.post("api/parse", content=body, headers={"Content-Type": "application/json"})
     assert response.status_code == status and cause in response.json()["detail"]
+
+
+def test_a_header_without_end_is_cut_off(trained):
+    warning = "WARNING:  Invalid HTTP request received.\n"
+    with (
+        serving("--model", trained.checkpoint, log=warning) as server,
+        socket.create_connection(("127.0.0.1", urlsplit(server).port), timeout=60) as connection,
+    ):
+        connection.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\nCookie: ")
+        with pytest.raises(ConnectionError):
+            for _ in range(500):
+                connection.sendall(b"a" * 100_000)
 
 
 def test_another_sites_page_cannot_use_it(http):

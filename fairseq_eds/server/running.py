@@ -37,9 +37,12 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(workers: list[Worker], listener: socket.socket, announce: Callable[[str], None]) -> None:
     host, port, *_ = listener.getsockname()
     app = create_app(workers, local_only=ipaddress.ip_address(host).is_loopback)
-    # An access log would hold the sentences of ErgApi's requests.
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, limit_concurrency=_MAX_CONNECTIONS
+        app,
+        http="h11",  # httptools, which uvicorn would prefer, takes headers of any size.
+        log_level="warning",
+        access_log=False,  # It would hold the sentences of ErgApi's requests.
+        limit_concurrency=_MAX_CONNECTIONS,
     )
     announce(f"http://{f'[{host}]' if ':' in host else host}:{port}/")
     uvicorn.Server(config).run([listener])
