@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from torch import Tensor
@@ -36,17 +36,29 @@ class AnchoredModel(BaseFairseqModel):
             parser.add_argument(flag, type=type(default), help=f"{meaning} (default: {default})")
         parser.set_defaults(criterion="anchored", lr=[7e-4])
         parser.add_argument(
+            "--freeze-encoder",
+            action="store_true",
+            help="train only the decoder and the linker, which is quicker",
+        )
+        parser.add_argument(
             "--warm-start",
             metavar="PATH",
             help="begin with the sizes and weights of this checkpoint or exported model, whose "
             "labels may differ; a checkpoint in --save-dir still resumes",
         )
 
-    def __init__(self, network: AnchoredNetwork) -> None:
+    def __init__(self, network: AnchoredNetwork, is_frozen: bool) -> None:
+        """An encoder that *is_frozen* needs no gradients, and so no dropout."""
         super().__init__()
-        self.network = network
+        self.network, self._is_frozen = network, is_frozen
         for parameter in network.encoder.parameters():
             parameter.param_group = "pretrained"  # type: ignore[attr-defined]
+            parameter.requires_grad &= not is_frozen
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.network.encoder.train(mode and not self._is_frozen)
+        return self
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> AnchoredModel:
@@ -54,7 +66,8 @@ class AnchoredModel(BaseFairseqModel):
         if resources.dictionary:
             raise Error(f"--arch anchored cannot write the notation {resources.notation}")
         if stored := task.stored_network:
-            return cls(AnchoredNetwork(NetworkConfig.from_dict(stored), resources.vocabulary))
+            network = AnchoredNetwork(NetworkConfig.from_dict(stored), resources.vocabulary)
+            return cls(network, args.freeze_encoder)
         given = {field: getattr(args, option, None) for option, (field, _) in _OPTIONS.items()}
         sizes = {field: size for field, size in given.items() if size is not None}
         if args.warm_start:
@@ -64,7 +77,7 @@ class AnchoredModel(BaseFairseqModel):
             network = AnchoredNetwork(config, resources.vocabulary)
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))
         task.remember_network(asdict(network.config))
-        return cls(network)
+        return cls(network, args.freeze_encoder)
 
     def forward(self, source: Source, target: Target) -> dict[str, Tensor]:
         return self.network(source, target)
@@ -80,3 +93,4 @@ def _resumed(args: Namespace) -> str | None:
 @register_model_architecture("anchored", "anchored")
 def anchored(args: Namespace) -> None:
     args.warm_start = getattr(args, "warm_start", None)
+    args.freeze_encoder = getattr(args, "freeze_encoder", False)

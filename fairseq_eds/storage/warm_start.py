@@ -11,6 +11,7 @@ from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.linker import RELATIONS
+from fairseq_eds.networks.narrowing import fits_within, narrowed
 from fairseq_eds.resources import Resources
 from fairseq_eds.storage.loading import read_anchored_model
 
@@ -29,15 +30,17 @@ _INDEXED = {
 def warm_started(sizes: dict[str, Any], resources: Resources, model: str) -> AnchoredNetwork:
     """The network is as *model*'s, but for its dropout and *sizes*, which are fields of a config.
 
-    If those differ from the model's, only its encoder is of use.
+    If those do not fit within the model's, only its encoder is of use.
     """
     stored = read_anchored_model(model, resources.bart, "--warm-start")
     if stored.config.encoder != BartShape.of(resources.bart):
         raise ModelError(f"{model} was not trained from {resources.bart}")
     config = replace(replace(stored.config, dropout=NetworkConfig.dropout), **sizes)
     network, weights = AnchoredNetwork(config, resources.vocabulary), stored.weights
-    if replace(stored.config, dropout=config.dropout) != config:
-        logger.warning(f"{model} has a decoder of other sizes, so only its encoder is taken")
+    if fits_within(config, stored.config):
+        weights = narrowed(weights, stored.config, config, stored.resources.vocabulary)
+    else:
+        logger.warning(f"these sizes cannot be cut from {model}, so only its encoder is taken")
         weights = {name: x for name, x in weights.items() if name.startswith("encoder.")}
     old_lists, new_lists = vars(stored.resources.vocabulary), vars(resources.vocabulary)
     for name, new in network.state_dict().items():
