@@ -1,6 +1,7 @@
 """The benchmark's texts, data and checkpoints. Each is made once, in a folder of their own."""
 
 import random
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,12 @@ DOMAINS = {
     "Wikipedia": ["ws213"],
 }
 TASK = ["--user-dir", "fairseq_eds", "--task", "eds"]
+# This process must not import torch: each command's peak memory would begin at its own.
+_WRITE_RESOURCES = """
+import pathlib, sys
+from fairseq_eds.storage.loading import read_model
+pathlib.Path(sys.argv[1]).write_text(read_model("eds-en").resources.to_json(), "utf-8")
+"""
 
 
 class Inputs:
@@ -93,10 +100,8 @@ class Inputs:
 
     def shipped(self, count: int) -> tuple[Path, Path]:
         """Return data with the vocabulary and lexicon of eds-en, and eds-en as a checkpoint."""
-        from fairseq_eds.storage.loading import read_model
-
         data = self.data("anchored", self.graphs("news")[:count])
-        (data / "resources.json").write_text(read_model("eds-en").resources.to_json(), "utf-8")
+        run([sys.executable, "-c", _WRITE_RESOURCES, data / "resources.json"])
         return data, self.checkpoint(data, "--arch", "anchored", "--warm-start", "eds-en")
 
     def _saved(self, name: str, graphs: list[Graph]) -> Path:
