@@ -1,7 +1,8 @@
 """Keep every core busy with batches of sentences, and give the results back in order.
 
 One batch on each core is quicker than each batch on all cores: the decoder's operations are too
-small to share out, and one batch's text is handled while another is in the network.
+small to share out, and one batch's text is handled while another is in the network. A few
+sentences are one batch on all cores.
 """
 
 import os
@@ -23,10 +24,10 @@ _BATCH_SIZES = {"cpu": 3500, "cuda": 24_000}
 _NARROW_BEAM = 5
 # A step of the decoder costs, whatever its batch, as much as this many subwords in all.
 _STEP_COST = 6
+# Up to this many subwords, a second search would cost more in steps than it gains.
+_FEW_SUBWORDS = 1300
 # More threads than this would wait for Python's lock.
 _MAX_LANES = 4
-
-_Submitted = list[tuple[list[int], Future]]
 
 
 def analyse_windows(
@@ -39,37 +40,39 @@ def analyse_windows(
     most = _BATCH_SIZES.get(device.type, _BATCH_SIZES["cpu"])
     most = most * _NARROW_BEAM // max(beam, _NARROW_BEAM) // n_best + 1
     executor = _lanes(lanes, threads, os.getpid())
-    pending: deque[_Submitted] = deque()
+    pending: deque[list[tuple[list[int], Future]]] = deque()
     errors: list[Exception] = []
 
-    def analyse(sentences: list[Any]) -> list[list[Any]]:
+    def analyse(sentences: list[Any], batch: list[int]) -> list[list[Any]]:
         release_freed_memory()
-        return engine.analyse(sentences, beam, n_best)
+        return engine.analyse([sentences[position] for position in batch], beam, n_best)
 
     try:
         for window in _then_nothing(windows, errors):
             sentences = list(map(engine.sentence, window))
-            sizes = [sentence.size for sentence in sentences]
-            if not pending and len(window) <= 1:
-                yield from analyse(sentences) if window else ()
+            plan = _plan([sentence.size for sentence in sentences], most, in_lanes)
+            if not pending and len(plan) <= 1 and len(window) < WINDOW:
+                yield from _in_order((batch, analyse(sentences, batch)) for batch in plan)
                 continue
-            # Batches affect rounding, so they must not depend on the number of cores.
-            parts = halves(sizes, _STEP_COST) if in_lanes else [list(range(len(sizes)))]
-            submitted = []
-            for part in parts:
-                for members in batches([sizes[position] for position in part], most, alike=False):
-                    batch = [part[member] for member in members]
-                    own = [sentences[position] for position in batch]
-                    submitted.append((batch, executor.submit(analyse, own)))
-            pending.append(submitted)
+            pending.append([(batch, executor.submit(analyse, sentences, batch)) for batch in plan])
             while len(pending) > (len(window) == WINDOW):
-                yield from _in_order(pending[0])
+                yield from _in_order((batch, job.result()) for batch, job in pending[0])
                 pending.popleft()
         if errors:
             raise errors[0]
     finally:
         for _, job in chain.from_iterable(pending):
             job.cancel()
+
+
+def _plan(sizes: list[int], most: int, in_lanes: bool) -> list[list[int]]:
+    """Batches affect rounding, so they must not depend on the number of cores."""
+    is_shared = in_lanes and sum(sizes) > _FEW_SUBWORDS
+    return [
+        [part[member] for member in members]
+        for part in (halves(sizes, _STEP_COST) if is_shared else [range(len(sizes))])
+        for members in batches([sizes[position] for position in part], most, alike=False)
+    ]
 
 
 @cache
@@ -87,8 +90,8 @@ def _then_nothing(windows: Iterable[list[str]], errors: list[Exception]) -> Iter
     yield []
 
 
-def _in_order(submitted: _Submitted) -> list[list[Any]]:
-    found = {p: x for batch, job in submitted for p, x in zip(batch, job.result(), strict=True)}
+def _in_order(done: Iterable[tuple[list[int], list[list[Any]]]]) -> list[list[Any]]:
+    found = {p: x for batch, analyses in done for p, x in zip(batch, analyses, strict=True)}
     return [found[position] for position in range(len(found))]
 
 
