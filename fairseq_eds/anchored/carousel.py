@@ -15,7 +15,7 @@ from fairseq_eds.graph import Graph
 from fairseq_eds.networks.search import Search
 
 # More sentences than this, or longer ones, are quicker when sorted into batches of their own.
-_MAX_RIDERS, _MAX_CHARACTERS = 48, 600
+_MAX_RIDERS, _MAX_CHARACTERS = 80, 600
 # To encode and to link cost much the same for one sentence as for a few. So a turn lasts until
 # this share of them is done.
 _SHARE = 0.4
