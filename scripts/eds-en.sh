@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train and export eds-en: on DeepBank, then with the rest of Redwoods beside it, and then pruned.
+# Train and export eds-en: on DeepBank, then with the rest of Redwoods beside it, and then made smaller.
 set -euo pipefail
 [[ $# == 2 ]] || { echo "usage: $0 TREEBANK RUN_FOLDER" >&2; exit 2; }
 treebank=$(realpath "$1") pipeline=$(realpath "$(dirname "$0")/pipeline.sh")
@@ -20,9 +20,9 @@ fairseq-eds export all/checkpoints/checkpoint_last.pt -o unpruned.safetensors
     fairseq-eds prune unpruned.safetensors all/data-bin --keep 0.55 -o pruned.safetensors
 
 train() {
-    fairseq-train "$@" --user-dir fairseq_eds --task eds --arch anchored --max-tokens 600 --seed 3 \
+    fairseq-train --user-dir fairseq_eds --task eds --arch anchored --max-tokens 600 --seed 3 \
         --decay-share 0.8 --dropout 0.05 --caseless-rate 0.12 --stopless-rate 0.08 \
-        --save-interval-updates 500 --keep-interval-updates 1 --no-epoch-checkpoints --disable-validation
+        --save-interval-updates 500 --keep-interval-updates 1 --no-epoch-checkpoints --disable-validation "$@"
 }
 
 train all/data-bin --warm-start pruned.safetensors --save-dir pruned --max-update 3200 --lr 5e-4
@@ -33,4 +33,9 @@ cp all/data-bin/resources.json short-bin  # The model keeps the labels and lexic
 train short-bin --warm-start pruned/checkpoint_last.pt --save-dir short --max-epoch 1 --lr 1e-4 \
     --warmup-updates 20 --address-rate 0.4
 
-fairseq-eds export short/checkpoint_last.pt -o eds-en.safetensors
+fairseq-eds export short/checkpoint_last.pt -o wide.safetensors
+train all/data-bin --warm-start wide.safetensors --save-dir narrow --freeze-encoder --decoder-layers 1 \
+    --decoder-embed-dim 256 --decoder-attention-heads 4 --decoder-ffn-embed-dim 768 \
+    --max-tokens 1000 --max-epoch 5 --lr 1e-3 --warmup-updates 100 --decay-share 0.7 --dropout 0.1 --address-rate 0.02
+
+fairseq-eds export narrow/checkpoint_last.pt -o eds-en.safetensors
