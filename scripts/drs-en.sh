@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Train and export drs-en: from eds-en, nine epochs on the gold of release 2.2.0, then self-training.
-# START names another model to begin from.
+# START names another model to begin from. drs-en began from unpruned.safetensors of eds-en.sh.
 set -euo pipefail
 [[ $# == 3 ]] || { echo "usage: $0 RELEASE_FOLDER SENTENCES RUN_FOLDER" >&2; exit 2; }
 scripts=$(dirname "$0") release=$1 sentences=$2 run=$3
