@@ -6,6 +6,7 @@ import multiprocessing
 import random
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import starmap
 from urllib.parse import urlsplit
 
@@ -17,6 +18,7 @@ import fairseq_eds
 from fairseq_eds import Graph
 from fairseq_eds.formats.pydelphin import from_eds
 from fairseq_eds.server.batcher import MAX_WAITING_CHARACTERS, Batcher, BusyError
+from fairseq_eds.server.running import listen
 from fairseq_eds.server.workers import Runtime, Worker
 from tests import toy
 from tests.support import content, serving
@@ -155,6 +157,17 @@ def test_too_many_are_refused_while_the_parser_is_still_busy():
         return await batcher.parse("", ["b"])
 
     assert asyncio.run(ask()) == [[Graph(text="b")]]
+
+
+def test_an_answer_is_sent_without_waiting_for_acknowledgements():
+    async def connect():
+        found, listener = asyncio.Queue(), listen("127.0.0.1", 0)
+        async with await asyncio.start_server(lambda _, x: found.put_nowait(x), sock=listener):
+            with socket.create_connection(listener.getsockname()), closing(await found.get()) as x:
+                own = x.get_extra_info("socket")
+                return own.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+    assert asyncio.run(connect())
 
 
 def test_a_worker_that_is_killed_is_replaced(trained):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -16,8 +17,8 @@ _TURN_CHARACTERS = 20_000
 # An empty sentence takes some work too.
 _LEAST_CHARACTERS = 20
 # Clients that were just answered are about to ask again, and else would have to wait a whole turn.
-# So the next turn waits for them, for this share of the time that the last one took.
-_PATIENCE, _MOST_PATIENCE, _POLL_SECONDS = 0.1, 0.1, 0.001
+# So the next turn waits for them, for up to this share of the time that the last one took.
+_PATIENCE, _MOST_PATIENCE = 0.2, 0.1
 
 # Takes a model, how many graphs are wanted and numbered sentences; returns some that are done.
 Turn = Callable[[str, int, dict[int, str]], Awaitable[dict[int, list[Graph]]]]
@@ -50,6 +51,7 @@ class Batcher:
         self._lanes = [_Lane(turn) for turn in turns]
         self._queue: deque[_Sentence] = deque()
         self._numbers, self._waiting = count(), 0
+        self._arrived, self._arrival = 0, asyncio.Event()
 
     async def parse(self, model: str, texts: list[str], n_best: int = 1) -> list[list[Graph]]:
         sizes = [n_best * max(len(text), _LEAST_CHARACTERS) for text in texts]
@@ -60,6 +62,8 @@ class Batcher:
         own = [_Sentence((model, n_best), text, size, future(), request) for text, size in pairs]
         self._queue += own
         self._waiting += sum(sizes)
+        self._arrived += len(own)
+        self._arrival.set()
         for lane in self._lanes:
             if lane.task is None or lane.task.done():
                 lane.task = asyncio.create_task(self._work(lane))
@@ -68,16 +72,22 @@ class Batcher:
     async def _work(self, lane: _Lane) -> None:
         while lane.held or self._queue:
             began, new = time.monotonic(), self._take(lane)
-            expected = len(lane.held) + len(new)
+            held = len(lane.held) + len(new)
             try:
                 await self._turn(lane, new)
             except Exception:
                 await self._retry(lane)
-            deadline = time.monotonic() + min(
-                _PATIENCE * (time.monotonic() - began), _MOST_PATIENCE
-            )
-            while 1 < expected > len(lane.held) + len(self._queue) and time.monotonic() < deadline:
-                await asyncio.sleep(_POLL_SECONDS)
+            if held > 1:
+                patience = min(_PATIENCE * (time.monotonic() - began), _MOST_PATIENCE)
+                await self._await_more(held - len(lane.held), patience)
+
+    async def _await_more(self, wanted: int, seconds: float) -> None:
+        wanted += self._arrived
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._arrived < wanted:
+                    self._arrival.clear()
+                    await self._arrival.wait()
 
     def _take(self, lane: _Lane) -> list[_Sentence]:
         """Take the lane's share. If the oldest is of another kind, the lane first runs empty."""

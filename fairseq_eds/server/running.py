@@ -27,7 +27,10 @@ def listen(host: str, port: int) -> socket.socket:
     """This comes before the models are loaded, so that a port in use is reported at once."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=_MAX_CONNECTIONS)
+        listener = socket.create_server((host, port), family=family, backlog=_MAX_CONNECTIONS)
+        # Only if a socket names its protocol does asyncio keep a body from waiting 40 ms for the
+        # client to acknowledge the headers.
+        return socket.socket(family, listener.type, socket.IPPROTO_TCP, listener.detach())
     except (OSError, OverflowError) as error:
         number = getattr(error, "errno", None) or 0
         cause = os.strerror(number) if number > 0 else error
