@@ -13,8 +13,10 @@ from fairseq_eds.anchored.engine import AnchoredEngine
 from fairseq_eds.batching import WINDOW
 from fairseq_eds.errors import Error
 from fairseq_eds.graph import Graph
+from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.precision import choose_precision
 from fairseq_eds.parallel import chunks
+from fairseq_eds.resources import Resources
 from fairseq_eds.scheduling import analyse_windows
 from fairseq_eds.storage.stored import StoredModel, StoredSequenceModel
 from fairseq_eds.text.sentences import sentences_of
@@ -42,7 +44,8 @@ class Parser:
         self.framework = model.resources.framework
         self.device = _choose_device(device)
         self.precision = choose_precision(precision, self.device, isinstance(model, StoredModel))
-        self._engine = _engine(model, self.device, self.precision)
+        self.network = model.network(self.precision).to(self.device)
+        self._engine = _engine(self.network, model.resources, self.precision)
 
     @overload
     def parse(self, sentences: str, *, beam: int | None = None) -> Graph: ...  # type: ignore[overload-overlap]
@@ -98,12 +101,10 @@ class Parser:
         return self.parse_windows(chunks(checked, WINDOW), n, beam)
 
 
-def _engine(model: StoredModel | StoredSequenceModel, device: torch.device, precision: str) -> Any:
-    if isinstance(model, StoredModel):
-        network = model.network(precision).to(device)
-        return engine_for(network, featurizer_for(model.resources), precision)
-    models = [SequenceModel(model.network(precision).to(device))]
-    return SequenceEngine(model.resources, models, precision)
+def _engine(network: Any, resources: Resources, precision: str) -> Any:
+    if isinstance(network, AnchoredNetwork):
+        return engine_for(network, featurizer_for(resources), precision)
+    return SequenceEngine(resources, [SequenceModel(network)], precision)
 
 
 def _checked(text: object) -> str:

@@ -11,9 +11,10 @@ import fairseq_eds
 from fairseq_eds.anchored.engine import AnchoredEngine
 from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.metrics.scores import score
-from fairseq_eds.networks.int8 import Int8Linear, int8_weights
+from fairseq_eds.networks.int8 import Int8Linear, int8_weights, rehearse
 from fairseq_eds.networks.machine import has_fast_int8
 from fairseq_eds.networks.search import Search
+from fairseq_eds.networks.short_weights import ShortWeightLinear
 from fairseq_eds.storage.loading import read_model
 from tests import toy, toy_drs
 from tests.support import INPUTS, TINY, TINY_BART, run
@@ -52,6 +53,27 @@ def test_int8_is_close_and_no_row_depends_on_another(seed):
     layer, exact = Int8Linear(bias, **int8_weights(weight)), x @ weight.T + bias
     assert ((layer(x) - exact).norm(dim=2) <= 0.03 * exact.norm(dim=2)).all()
     assert torch.equal(layer(x), torch.stack([layer(row) for row in x]))
+
+
+@needs_int8
+def test_a_rehearsed_layer_gives_the_same_and_meets_no_new_shape():
+    torch.manual_seed(0)
+    layer, shapes = Int8Linear(torch.randn(24), **int8_weights(torch.randn(24, 40))), set()
+    inputs = [torch.randn(rows, 2, 40) for rows in (1, 3, 5, 128, 129, 257, 300, 1001)]
+    expected, multiply = list(map(layer, inputs)), layer._multiply
+    layer._multiply = lambda codes, *rest: shapes.add(codes.shape) or multiply(codes, *rest)
+    rehearse(layer)
+    rehearsed = set(shapes)
+    assert all(map(torch.equal, map(layer, inputs), expected, strict=True))
+    assert shapes == rehearsed
+
+
+@needs_int8
+def test_short_weights_lose_only_their_last_bits():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(27, 200), torch.randn(27), torch.randn(7, 3, 200)
+    exact = x @ weight.half().float().T + bias
+    assert torch.allclose(ShortWeightLinear(weight, bias)(x), exact, atol=1e-3)
 
 
 @needs_int8

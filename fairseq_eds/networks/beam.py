@@ -8,9 +8,10 @@ from torch import Tensor
 from fairseq_eds.networks.hypotheses import Paths
 from fairseq_eds.networks.tensors import Nodes
 
-# The latest node, how often it has come, the load, the steps spent behind the best, the rank a
-# step earlier, and the next node.
-NODE, REPEATS, LOAD, BEHIND, ORIGIN, END, LABEL, START, FIELDS = slice(3), *range(3, 11)
+# The latest node, the first label that may follow on its span, how often it has come, the load,
+# the steps spent behind the best, the rank and the row a step earlier, and the next node.
+NODE = slice(3)
+LOWEST, REPEATS, LOAD, BEHIND, ORIGIN, ROW, END, LABEL, START, FIELDS = range(3, 13)
 
 
 class Beam(NamedTuple):

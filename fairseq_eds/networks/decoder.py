@@ -22,6 +22,7 @@ from fairseq_eds.networks.layers import (
     bucket,
     feed_forward,
     hide,
+    matches,
 )
 from fairseq_eds.networks.tensors import Nodes, Prefixes, Words
 
@@ -85,7 +86,7 @@ class EndPointer(nn.Module):
         """Return logits [B, Q, T]."""
         query, scores = self.joint(prefixes.state)
         moves = words.positions - prefixes.end.unsqueeze(2)
-        logits = _matches(scores.gather(2, bucket(moves)), query, words.whole(words.closings))
+        logits = matches(scores.gather(2, bucket(moves)), query, words.whole(words.closings))
         must_move = (prefixes.start <= 1) & (prefixes.lowest_label >= self.label_count)
         first = (prefixes.end + must_move).clamp(min=1).unsqueeze(2)
         return hide(logits.float(), (first <= words.positions) & (words.positions <= words.stops))
@@ -142,21 +143,18 @@ class StartPointer(nn.Module):
         distances = positions - torch.stack([end, prefixes.start], 1).unsqueeze(3)
         relations = torch.cat([bucket(distances), (2 * crossing + has_node).unsqueeze(1)], 1)
         bias = self.bias.choose(scores, relations).squeeze(1)
-        by_node = torch.bmm(node_query, prefixes.keys.mT).gather(2, latest) * has_node
+        by_node = torch.bmm(node_query, prefixes.own(prefixes.keys).mT).gather(2, latest) * has_node
         bias = bias.add(by_node, alpha=query.shape[2] ** -0.5)
-        logits = _matches(bias, query, words.whole(words.openings))
+        logits = matches(bias, query, words.whole(words.openings))
         last = prefixes.start - (label < prefixes.lowest_label).long()
         last = torch.where(end == prefixes.end, last, end).unsqueeze(2)
         return hide(logits.float(), (positions >= 1) & (positions <= last))
 
 
-def _matches(bias: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
-    return bias.add(torch.bmm(queries, keys.mT), alpha=queries.shape[2] ** -0.5)
-
-
 def _history(prefixes: Prefixes, positions: Tensor) -> tuple[Tensor, Tensor]:
     """Return the latest node to start at each position, and whether one reaches over it."""
-    ends, _, starts = prefixes.nodes.mT.expand(-1, -1, prefixes.end.shape[1], -1).unbind(1)
+    nodes = prefixes.own(prefixes.nodes)
+    ends, _, starts = nodes.mT.expand(-1, -1, prefixes.end.shape[1], -1).unbind(1)
     slots = torch.arange(ends.shape[2], device=ends.device).expand_as(ends)
     slots = slots if prefixes.visible is None else slots * prefixes.visible
     latest = slots.new_zeros(*slots.shape[:2], positions.shape[0])

@@ -4,7 +4,7 @@ Each input vector is scaled by its own range, so its result does not depend on t
 a few columns of huge inputs or weights, which would leave the rest few bits. They stay in fp32.
 """
 
-from collections.abc import Sequence
+from math import ceil
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,7 @@ _LARGEST_WEIGHT = 63
 # A float of this size has its rounded value in its lowest bits.
 _ROUNDER = torch.tensor(2.0**23, device="cpu")
 # oneDNN makes and keeps a routine for each shape.
-_ROW_MULTIPLE = 8
+_ROW_MULTIPLE, _MOST_REHEARSED_ROWS = 8, 256
 # A column is huge if its inputs, or its largest weight, are this many times the median.
 _HUGE_INPUT, _HUGE_WEIGHT, _MOST_HUGE = 2.5, 8.0, 3
 # Columns hand this power of their weights' size over to their inputs.
@@ -68,6 +68,7 @@ class Int8Linear(nn.Module):
         # No scale or offset for the input or the output, no bias, and nothing fused.
         self._arguments: tuple = 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         self._multiply = torch.ops.onednn.qlinear_pointwise.default
+        self.shape, self.is_rehearsed = codes.shape, False
 
     def forward(self, x: Tensor) -> Tensor:
         scaled = x.mul(self._columns).contiguous()
@@ -80,7 +81,7 @@ class Int8Linear(nn.Module):
         padded = count + -count % _ROW_MULTIPLE * (count > _ROW_MULTIPLE)
         codes = torch.empty(padded, width, dtype=torch.uint8)
         codes.as_strided(x.shape, scaled.stride()).copy_(rounded)
-        result = self._multiply(codes, *self._arguments)
+        result = self.product(codes)
         result.resize_(*shape, result.shape[1])
         torch.addcmul(self._bias, result, spread, out=result).addcmul_(low, self._sums)
         # A matrix product would round differently for each size of batch.
@@ -88,12 +89,19 @@ class Int8Linear(nn.Module):
             result.addcmul_(x.narrow(-1, column, 1), weights)
         return result
 
+    def product(self, codes: Tensor) -> Tensor:
+        if self.is_rehearsed and (rows := codes.shape[0]) > _MOST_REHEARSED_ROWS:
+            size = ceil(rows / ceil(rows / _MOST_REHEARSED_ROWS) / _ROW_MULTIPLE) * _ROW_MULTIPLE
+            return torch.cat([self.product(part) for part in codes.split(size)])
+        return self._multiply(codes, *self._arguments)
 
-class Int8Joint:
-    """Stands for a ``Joint``, whose layers have these numbers of outputs."""
 
-    def __init__(self, whole: Int8Linear, sizes: list[int]) -> None:
-        self._whole, self._sizes = whole, sizes
-
-    def __call__(self, x: Tensor) -> Sequence[Tensor]:
-        return self._whole.forward(x).split_with_sizes(self._sizes, -1)
+def rehearse(network: nn.Module) -> None:
+    """Have oneDNN make its routines for a few hundred shapes now, and keep to those from now on."""
+    layers = [module for module in network.modules() if isinstance(module, Int8Linear)]
+    multiples = range(_ROW_MULTIPLE, _MOST_REHEARSED_ROWS + 1, _ROW_MULTIPLE)
+    for (_, width), layer in {layer.shape: layer for layer in layers}.items():
+        for rows in (*range(1, _ROW_MULTIPLE), *multiples):
+            layer.product(torch.zeros(rows, width, dtype=torch.uint8))
+    for layer in layers:
+        layer.is_rehearsed = True

@@ -41,13 +41,24 @@ class LinearLike(Protocol):
 
 
 class Joint:
-    """Linear layers that read the same input, so that int8 can run them as one."""
+    """Linear layers that read the same input, so that they can be converted to run as one."""
 
     def __init__(self, *layers: LinearLike) -> None:
         self.layers = layers
 
     def __call__(self, x: Tensor) -> Sequence[Tensor]:
         return [layer(x) for layer in self.layers]
+
+
+class Fused(nn.Module):
+    """Stands for a ``Joint``, whose layers have these numbers of outputs."""
+
+    def __init__(self, whole: nn.Module, sizes: list[int]) -> None:
+        super().__init__()
+        self.whole, self._sizes = whole, sizes
+
+    def forward(self, x: Tensor) -> Sequence[Tensor]:
+        return self.whole.forward(x).split_with_sizes(self._sizes, -1)
 
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
@@ -62,11 +73,16 @@ def attend(
     if bias is not None and bias.is_floating_point():
         bias = bias.to(query.dtype)
         if query.shape[2] == 1 and query.is_cpu:  # The fused kernel is slow for one query.
-            scores = torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5)
-            return (scores.softmax(3) @ value).view(query.shape[0], 1, -1)
+            bias, queries, key, value = (x.flatten(0, 1) for x in (bias, query, key, value))
+            return matches(bias, queries, key).softmax(2).bmm(value).view(query.shape[0], 1, -1)
     with nullcontext() if query.is_cpu else sdpa_kernel(_GPU_ATTENTION):
         mixed = functional.scaled_dot_product_attention(query, key, value, bias, is_causal=causal)
     return mixed.transpose(1, 2).flatten(2)
+
+
+def matches(bias: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
+    """Add the scaled products of *queries* [B, Q, D] and *keys* [B, K, D] to *bias*."""
+    return bias.add(torch.bmm(queries, keys.mT), alpha=queries.shape[2] ** -0.5)
 
 
 def hide(scores: Tensor, allowed: Tensor) -> Tensor:
@@ -107,9 +123,10 @@ class RelationBias(nn.Module):
     def choose(self, scores: Tensor, relations: Tensor) -> Tensor:
         """Return [B, H, Q, K] for the queries' *scores* and classes [B, relations, Q, K]."""
         rows, count, queries, _ = relations.shape
-        tables = scores.view(rows, queries, count, self.heads, -1).permute(3, 0, 2, 1, 4)
-        chosen = tables.gather(4, relations.expand(self.heads, -1, -1, -1, -1))
-        return chosen.sum(2).transpose(0, 1)
+        tables = scores.view(rows, queries, count, self.heads, -1).permute(0, 2, 3, 1, 4)
+        index = relations.unsqueeze(2)
+        chosen = tables.gather(4, index.expand(-1, -1, self.heads, -1, -1))
+        return chosen.sum(1) if count > 1 else chosen.squeeze(1)
 
 
 class SelfAttention(nn.Module):

@@ -3,13 +3,15 @@
 import ctypes
 import platform
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, lru_cache
 
 import torch
 
 HALF_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 _RELEASE_SECONDS = 5
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -2, -3, -8
 
 
 @cache
@@ -20,7 +22,8 @@ def has_fast_bf16() -> bool:
 
 def has_fast_int8() -> bool:
     has_avx2 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return has_avx2 and hasattr(torch.ops.onednn, "qlinear_pointwise")
+    has_fbgemm = torch.backends.quantized.engine in ("x86", "fbgemm")
+    return has_avx2 and has_fbgemm and hasattr(torch.ops.onednn, "qlinear_pointwise")
 
 
 def training_precision(device: torch.device, precision: str) -> str:
@@ -44,13 +47,18 @@ def limit_threads(most: int) -> None:
 
 def keep_freed_memory() -> None:
     """glibc hands each large tensor back to the system, and the next one faults in page by page."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold, arena_max = -1, -2, -3, -8
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 1 << 30)
-        mallopt(top_pad, 1 << 26)
-        mallopt(mmap_threshold, 1 << 25)
-        mallopt(arena_max, 1)  # Otherwise each thread would keep a heap of its own.
+    _tune_heap(top_pad=1 << 26, mmap_threshold=1 << 25)
+
+
+@contextmanager
+def outside_the_heap() -> Iterator[None]:
+    """Give large blocks pages of their own, where they take only as many as they use."""
+    _tune_heap(top_pad=0, mmap_threshold=1 << 17)
+    _trim_heap()
+    try:
+        yield
+    finally:
+        keep_freed_memory()
 
 
 def release_freed_memory() -> None:
@@ -60,5 +68,21 @@ def release_freed_memory() -> None:
 
 @lru_cache(1)
 def _release_once(period: int) -> None:
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    _trim_heap()
+
+
+def _trim_heap() -> None:
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+def _tune_heap(top_pad: int, mmap_threshold: int) -> None:
+    if glibc := _glibc():
+        glibc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        glibc.mallopt(_M_TOP_PAD, top_pad)
+        glibc.mallopt(_M_MMAP_THRESHOLD, mmap_threshold)
+        glibc.mallopt(_M_ARENA_MAX, 1)  # Otherwise each thread would keep a heap of its own.
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

@@ -32,15 +32,11 @@ class Pool:
         return bool(len(self._open))
 
     def follow(self, live: Tensor, origins: Tensor) -> None:
-        """Move on to a beam whose hypotheses come from the places in *origins*."""
+        """Move on to a beam whose hypotheses come from the rows in *origins*."""
         places = self.working(live)
-        parents, rows = self.rows.take(origins.take(places)), self._all[: len(places)]
+        parents = origins.take(places)
         if self.sparse:
-            heirs = torch.full_like(self._all, -1).scatter_reduce_(0, parents, rows, "amax")
-            moves = (heirs.take(parents) != rows) | (parents >= len(places))
-            heirs = heirs[: len(places)]
-            targets, sources = (heirs < 0).nonzero().view(-1), parents[moves]
-            places = places.take(heirs.index_copy_(0, targets, rows[moves]))
+            places, sources, targets = _seated(places.tolist(), parents.tolist())
             self.cache.move_rows(sources, targets, len(places))
         else:  # While the places stay, so does each row's sentence.
             self.cache.reorder(parents, self._of_words if places is self.places else ())
@@ -49,3 +45,16 @@ class Pool:
     def _assign(self, places: Tensor) -> None:
         rows = torch.zeros_like(self._all).index_copy_(0, places, self._all[: len(places)])
         self.places, self.rows = places, rows
+
+
+def _seated(places: list[int], parents: list[int]) -> tuple[Tensor, ...]:
+    """Let one heir of each row keep it. Return the rows' places, and which rows to copy where."""
+    heirs, others = dict[int, int](), []
+    for place, parent in zip(places, parents, strict=True):
+        if parent >= len(places) or heirs.setdefault(parent, place) != place:
+            others.append((place, parent))
+    rows = range(len(places))
+    gaps = [row for row in rows if row not in heirs]
+    heirs.update(zip(gaps, (place for place, _ in others), strict=True))
+    numbers = [*map(heirs.get, rows), *(parent for _, parent in others), *gaps]
+    return torch.tensor(numbers, dtype=torch.int64).split_with_sizes([len(rows), *[len(gaps)] * 2])

@@ -10,13 +10,18 @@ from torch import Tensor, nn
 from fairseq_eds import PRECISIONS
 from fairseq_eds.errors import Error
 from fairseq_eds.networks.bart import BartEncoder
-from fairseq_eds.networks.int8 import Int8Joint, Int8Linear, int8_weights
-from fairseq_eds.networks.layers import Joint, LinearLike
+from fairseq_eds.networks.decoder import Decoder
+from fairseq_eds.networks.int8 import Int8Linear, int8_weights
+from fairseq_eds.networks.layers import Fused, Joint, LinearLike
 from fairseq_eds.networks.machine import HALF_TYPES, has_fast_int8
+from fairseq_eds.networks.short_weights import ShortWeightLinear
 from fairseq_eds.text.subwords import BOS, EOS, SPECIALS
 
 # A smaller layer gains less than its inputs cost to convert.
 _SMALLEST_INT8_LAYER = 100_000
+
+# Linear layers, by the name of what they are called through.
+type Layers = dict[str, Sequence[LinearLike]]
 
 
 def choose_precision(name: str, device: torch.device, is_anchored: bool) -> str:
@@ -38,16 +43,36 @@ def all_int8_weights(network: nn.Module) -> dict[str, Tensor]:
     return {
         f"{name}:{part}": tensor
         for name, layers in _int8_layers(network).items()
-        for part, tensor in int8_weights(
-            torch.cat([layer.weight.detach().float() for layer in layers]), sizes.get(layers[0])
-        ).items()
+        for part, tensor in int8_weights(_weight(layers), sizes.get(layers[0])).items()
     }
 
 
-def _int8_layers(network: nn.Module) -> dict[str, Sequence[LinearLike]]:
-    """Return the layers to convert, by the name of what they are called through."""
-    modules = dict(network.named_modules())
-    groups: dict[str, Sequence[LinearLike]] = {
+def _weight(layers: Sequence[LinearLike]) -> Tensor:
+    return torch.cat([layer.weight.detach().float() for layer in layers])
+
+
+def _bias(layers: Sequence[LinearLike]) -> Tensor:
+    return torch.cat([layer.bias.detach() for layer in layers])
+
+
+def _int8_layers(network: nn.Module) -> Layers:
+    stepping = _stepping_layers(network)
+    return {
+        name: layers
+        for name, layers in _linear_layers(network).items()
+        if name not in stepping
+        and sum(layer.weight.numel() for layer in layers) >= _SMALLEST_INT8_LAYER
+    }
+
+
+def _stepping_layers(network: nn.Module) -> Layers:
+    decoder = getattr(network, "decoder", None)
+    return _linear_layers(decoder, "decoder") if isinstance(decoder, Decoder) else {}
+
+
+def _linear_layers(network: nn.Module, prefix: str = "") -> Layers:
+    modules = dict(network.named_modules(prefix=prefix))
+    groups: Layers = {
         f"{name}.{attribute}": value.layers
         for name, module in modules.items()
         for attribute, value in vars(module).items()
@@ -57,11 +82,7 @@ def _int8_layers(network: nn.Module) -> dict[str, Sequence[LinearLike]]:
     for name, layer in modules.items():
         if isinstance(layer, nn.Linear) and layer.bias is not None and layer not in joined:
             groups[name] = [layer]
-    return {
-        name: layers
-        for name, layers in groups.items()
-        if sum(layer.weight.numel() for layer in layers) >= _SMALLEST_INT8_LAYER
-    }
+    return groups
 
 
 @torch.no_grad()
@@ -91,14 +112,18 @@ def converted[Network: nn.Module](
             name, _, part = key.partition(":")
             parts.setdefault(name, {})[part] = tensor
         for name, layers in _int8_layers(network).items():
-            whole = Int8Linear(torch.cat([layer.bias for layer in layers]), **parts[name])
-            sizes = [len(layer.bias) for layer in layers]
-            parent, _, child = name.rpartition(".")
-            new = Int8Joint(whole, sizes) if len(layers) > 1 else whole
-            setattr(network.get_submodule(parent), child, new)
+            _replace(network, name, layers, Int8Linear(_bias(layers), **parts[name]))
+        for name, layers in _stepping_layers(network).items():
+            _replace(network, name, layers, ShortWeightLinear(_weight(layers), _bias(layers)))
     elif precision in HALF_TYPES:
         # Autocast would convert these again at every call.
         for module in network.modules():
             if isinstance(module, nn.Linear):
                 module.to(HALF_TYPES[precision])
     return network
+
+
+def _replace(network: nn.Module, name: str, layers: Sequence[LinearLike], whole: nn.Module) -> None:
+    parent, _, child = name.rpartition(".")
+    new = Fused(whole, [len(layer.bias) for layer in layers]) if len(layers) > 1 else whole
+    setattr(network.get_submodule(parent), child, new)

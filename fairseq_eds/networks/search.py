@@ -11,7 +11,7 @@ from torch import Tensor
 
 from fairseq_eds.lexicon.labels import CONSTANT
 from fairseq_eds.networks.anchored import AnchoredNetwork
-from fairseq_eds.networks.beam import BEHIND, END, LABEL, NODE, ORIGIN, START, Beam, History
+from fairseq_eds.networks.beam import BEHIND, END, LABEL, NODE, ORIGIN, ROW, START, Beam, History
 from fairseq_eds.networks.cache import stack_padded
 from fairseq_eds.networks.hypotheses import Hypothesis, link
 from fairseq_eds.networks.layers import hide
@@ -58,6 +58,7 @@ class Search:
         self._is_name = torch.tensor(is_name, device=device)
         self._ranks = torch.arange(beam_size, device=device)
         self._least_margins = torch.where(self._ranks < n_best, torch.inf, 0.0)
+        self._margin = torch.tensor(_MARGIN, device=device)
         self._history = History(Beam.first(count, beam_size, device), beam_size)
         self._use(words)
         cache = network.decoder.begin(words)
@@ -69,8 +70,9 @@ class Search:
         places = torch.arange(count * self._size, device=ranks.device)
         self._words, self._sentences = words, places // self._size
         self._firsts, self._stops = places[:: self._size, None], words.stops.take(self._sentences)
-        self._first_of, self._is_behind = self._sentences * self._size, (ranks > 0).repeat(count)
-        self._as_it_is = hide(ranks.float(), ranks == 0).expand(len(places), -1)
+        self._rank_of = ranks.repeat(count)
+        self._is_behind = self._rank_of.clamp(max=1)
+        self._as_it_is = hide(ranks.float(), ranks == 0).repeat(len(places), 1)
 
     def stopped(self) -> Tensor:
         """Say of each sentence whether all its hypotheses have stopped."""
@@ -85,10 +87,10 @@ class Search:
 
     def step(self) -> None:
         beam, pool = self._history.beams[-1], self._pool
-        words, prefixes, has_room = self._read(beam)
-        beam = self._advance(beam, words, prefixes, has_room)
+        words, prefixes, is_full = self._read(beam)
+        beam = self._advance(beam, words, prefixes, is_full)
         self._history.add(prefixes.state, pool.rows, beam)
-        pool.follow(beam.goes_on, self._first_of + beam.fields[:, ORIGIN])
+        pool.follow(beam.goes_on, beam.fields[:, ROW])
         self._number += 1
 
     def hypotheses(self, wanted: Tensor) -> list[list[Hypothesis]]:
@@ -116,46 +118,51 @@ class Search:
 
     def _read(self, beam: Beam) -> tuple[Words, Prefixes, Tensor]:
         """Give the decoder each hypothesis's latest node."""
-        words, (end, label, start, repeats, load, *_) = self._select(beam, self._pool.places)
+        words, (end, label, start, lowest, _, load, *_) = self._select(beam, self._pool.places)
         nodes, numbers, visible = Nodes(end, label, start), torch.full_like(end, self._number), None
         if self._is_staggered:
             steps = torch.arange(self._history.steps + 1, device=end.device)
             visible = steps >= self._history.begins[words.sentences].view(-1, 1, 1)
         prefixes = self._network.decoder(words, nodes, numbers, visible, self._pool.cache)
-        lowest = label + (repeats >= self._max_repeats.take(label))
-        has_room = load < self._network.vocabulary.max_load
-        return words, prefixes._replace(lowest_label=lowest), has_room
+        is_full = load >= self._network.vocabulary.max_load
+        return words, prefixes._replace(lowest_label=lowest), is_full
 
     def _select(self, beam: Beam, places: Tensor) -> tuple[Words, tuple[Tensor, ...]]:
         fields = beam.fields.index_select(0, places).unsqueeze(2).unbind(1)
         return self._words.rows(self._sentences.take(places)), fields
 
-    def _advance(self, beam: Beam, words: Words, prefixes: Prefixes, has_room: Tensor) -> Beam:
+    def _advance(self, beam: Beam, words: Words, prefixes: Prefixes, is_full: Tensor) -> Beam:
         """Give each hypothesis one more node, or stop it."""
         decoder = self._network.decoder
-        may_end = words.positions >= (prefixes.end + ~has_room).unsqueeze(2)
+        may_end = words.positions >= (prefixes.end + is_full).unsqueeze(2)
         scores = hide(decoder.end(words, prefixes), may_end).log_softmax(2)
         beam = self._cut(beam, self._pool.places, scores, END)
         beam.goes_on.logical_and_(beam.fields[:, END] < self._stops)
         for field, head in ((LABEL, decoder.label), (START, decoder.start)):
-            if len(places := self._pool.working(beam.goes_on)):
+            if (places := self._pool.working(beam.goes_on)).numel():
                 words, fields = self._select(beam, places)
-                origins = self._first_of.take(places) + fields[ORIGIN].flatten()
-                own = prefixes.rows(self._pool.rows.take(origins))
+                (end, _, start, lowest, *_), rows = fields, fields[ROW].view(-1)
+                state = prefixes.state.index_select(0, rows)
+                # Slots from before a sentence came in hold node 0, which needs no mask here.
+                own = Prefixes(state, end, start, lowest, prefixes.nodes, prefixes.keys, None, rows)
                 scores = head(words, own, *fields[END:field]).log_softmax(2)
                 if field == START:
                     scores.sub_(
                         self._takes_in_address(words, *fields[END:START]), alpha=_ADDRESS_COST
                     )
                 beam = self._cut(beam, places, scores, field)
+        self._settle(beam)
+        return beam
 
+    def _settle(self, beam: Beam) -> None:
+        """Make each hypothesis's next node its latest."""
         old, new = beam.fields[:, NODE], beam.fields[:, END:].mul_(beam.goes_on.unsqueeze(1))
-        old_end, _, _, repeats, load, behind, _, end, _, _ = beam.fields.unbind(1)
+        old_end, _, _, lowest, repeats, load, behind, _, _, end, label, _ = beam.fields.unbind(1)
         repeats.mul_((new == old).all(1)).add_(1)
+        lowest.copy_(repeats >= self._max_repeats.take(label)).add_(label)
         load.sub_(end - old_end, alpha=NODES_PER_TOKEN).clamp_(min=0).add_(1)
         behind.add_(beam.goes_on).mul_(self._is_behind)
         old.copy_(new)
-        return beam
 
     def _takes_in_address(self, words: Words, end: Tensor, label: Tensor) -> Tensor:
         """Return 1 for each start [N, 1, T] from which a name would hold more than an address."""
@@ -169,17 +176,20 @@ class Search:
         """
         width = min(self._size, scores.shape[2])
         best, found = scores.squeeze(1).topk(width)
-        as_it_is = self._as_it_is[:, :width]
-        gains = as_it_is.index_copy(0, places, best).where(beam.goes_on.unsqueeze(1), as_it_is)
+        as_it_is = self._as_it_is if width == self._size else self._as_it_is[:, :width]
+        gains = as_it_is.index_copy(0, places, best)
+        gains = gains if self._pool.sparse else gains.where(beam.goes_on.unsqueeze(1), as_it_is)
         choices = found.new_zeros(gains.shape).index_copy_(0, places, found)
         totals = gains.add_(beam.score.unsqueeze(1)).nan_to_num_(-torch.inf, neginf=-torch.inf)
-        score, index = totals.reshape(-1, self._size * width).topk(self._size)
+        score, index = totals.view(-1, self._size * width).topk(self._size)
         index = index.add_(self._firsts, alpha=width).view(-1)
         parents = index // width
         fields = beam.fields.index_select(0, parents)
-        margins = _MARGIN - _NARROWING * fields[:, BEHIND].view_as(score)
-        score = hide(score, score >= score[:, :1] - margins.maximum(self._least_margins)).view(-1)
         fields[:, field] = choices.take(index)
         if field == END:
-            fields[:, ORIGIN] = parents - self._first_of
-        return Beam(score, beam.goes_on.take(parents) & ~score.isneginf(), fields)
+            fields[:, ORIGIN] = self._rank_of.take(parents)
+            fields[:, ROW] = self._pool.rows.take(parents)
+        margins = self._margin.sub(fields[:, BEHIND].view_as(score), alpha=_NARROWING)
+        is_near = score > score[:, :1] - margins.clamp_(min=self._least_margins)
+        goes_on = beam.goes_on.take(parents).logical_and_(is_near.view(-1))
+        return Beam(hide(score, is_near).view(-1), goes_on, fields)

@@ -86,7 +86,10 @@ class Words(NamedTuple):
 
 
 class Prefixes(NamedTuple):
-    """The beginnings of graphs, each known by its last node."""
+    """The beginnings of graphs, each known by its last node.
+
+    If there are *rows* [B], they say which of the *nodes* and *keys* belong to each prefix.
+    """
 
     state: Tensor  # [B, Q, D]
     end: Tensor  # [B, Q]
@@ -95,9 +98,10 @@ class Prefixes(NamedTuple):
     nodes: Tensor  # [B, 3, K, 1]: the end, number and start of each node so far
     keys: Tensor  # [B, K, D / 2]: for pointing to those nodes
     visible: Tensor | None  # [B, Q, K]: which of them belong to the prefix, unless all do
+    rows: Tensor | None = None
 
-    def rows(self, rows: Tensor) -> Prefixes:
-        return Prefixes._make(x if x is None else x.index_select(0, rows) for x in self)
+    def own(self, table: Tensor) -> Tensor:
+        return table if self.rows is None else table.index_select(0, self.rows)
 
 
 class Links(NamedTuple):

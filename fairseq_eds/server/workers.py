@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from fairseq_eds.graph import Graph
 from fairseq_eds.parallel import cores, follow_parent
-from fairseq_eds.startup import load_as_main
+from fairseq_eds.startup import load_to_serve, warm_up
 lazy from fairseq_eds.anchored.carousel import Carousel
 
 
@@ -35,6 +35,7 @@ class Worker:
         }
         self.frameworks = {name: framework for name, (framework, _) in found.items()}
         self.is_on_cpu = all(is_cpu for _, is_cpu in found.values())
+        self.warming = [self._pool.submit(_warm_up, x, self._settings) for x in models.values()]
 
     async def turn(self, name: str, n_best: int, texts: dict[int, str]) -> dict[int, list[Graph]]:
         """This is ``Carousel.turn``. After an error, the worker holds no sentences."""
@@ -48,15 +49,20 @@ class Worker:
 
 def start_workers(models: Mapping[str, str], runtime: Runtime) -> list[Worker]:
     """A GPU gets one, and the cores two."""
-    first = Worker(models, runtime, threads := max(cores() // 2, 1))
-    return [first, Worker(models, runtime, threads)] if first.is_on_cpu and cores() > 1 else [first]
+    workers = [Worker(models, runtime, threads := max(cores() // 2, 1))]
+    if workers[0].is_on_cpu and cores() > 1:
+        workers.append(Worker(models, runtime, threads))
+    for worker in workers:
+        for job in worker.warming:
+            job.result()
+    return workers
 
 
 def _pool() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent)
 
 
-_parser = cache(load_as_main)
+_parser = cache(load_to_serve)
 
 
 def _describe(model: str, settings: tuple) -> tuple[str, bool]:
@@ -65,7 +71,13 @@ def _describe(model: str, settings: tuple) -> tuple[str, bool]:
 
 
 @cache
+def _warm_up(model: str, settings: tuple) -> None:
+    warm_up(_parser(model, *settings))
+
+
+@cache
 def _carousel(model: str, settings: tuple, n_best: int) -> Carousel:
+    _warm_up(model, settings)  # This process may stand in for one that was killed.
     return _parser(model, *settings).carousel(n_best)
 
 

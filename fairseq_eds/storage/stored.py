@@ -17,7 +17,7 @@ from fairseq_eds.sequences.config import SequenceConfig
 from fairseq_eds.storage.cache import cached
 
 # A new way to make these weights needs a new name, since old files stay in caches.
-INT8_KIND = "bytes2"
+INT8_KIND = "bytes3"
 
 
 @dataclass
