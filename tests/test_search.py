@@ -16,7 +16,7 @@ from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.layers import BUCKETS
-from fairseq_eds.networks.search import search
+from fairseq_eds.networks.search import SOFTENING, search
 from fairseq_eds.networks.tensors import Nodes, Prefixes
 from fairseq_eds.notations import anchored
 from fairseq_eds.resources import Resources
@@ -110,7 +110,10 @@ def test_the_cached_search_scores_as_training_does(featurizer):
     network.decoder.end.bias.scores.bias[BUCKETS // 2] -= 5
     repeats = [0, *[99] * (len(network.vocabulary.labels) - 1)]
     network.vocabulary = replace(network.vocabulary, repeats=repeats, max_load=99)
-    for text, analyses in zip(TEXTS, parse(network, featurizer, TEXTS, 5, 5), strict=True):
+    found = parse(network, featurizer, TEXTS, 5, 5)
+    for head in (network.decoder.end, network.decoder.label, network.decoder.start):
+        head.register_forward_hook(lambda head, inputs, logits: logits * SOFTENING)
+    for text, analyses in zip(TEXTS, found, strict=True):
         sentences = [featurizer.sentence(text)]
         scores = [analysis.graph.score for analysis in analyses]
         assert scores == sorted(scores, reverse=True)
@@ -181,7 +184,9 @@ def test_a_row_for_every_place_as_on_a_gpu_finds_the_same(featurizer, beam, n_be
     assert [h.score for h in sparse] == pytest.approx([h.score for h in dense], abs=1e-3)
 
 
-def test_an_address_is_no_part_of_a_longer_name(featurizer):
+def test_an_address_is_no_part_of_a_longer_name(featurizer, monkeypatch):
+    # Softened, an untrained network would rather write no node at all.
+    monkeypatch.setattr("fairseq_eds.networks.search.SOFTENING", 1.0)
     named = featurizer.resources.vocabulary.labels.index("named(*)")
 
     def names_with(word, seed):

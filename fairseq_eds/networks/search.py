@@ -19,6 +19,8 @@ from fairseq_eds.networks.pool import Pool
 from fairseq_eds.networks.tensors import Nodes, Prefixes, Source, Words
 from fairseq_eds.vocabulary import NODES_PER_TOKEN
 
+# A trained network is too sure of its choices, so their logits are scaled down.
+SOFTENING = 0.7
 # How far behind the best a hypothesis may be, in log-probability. What it has not made up a few
 # nodes after it fell behind it seldom does, and it would repeat the best one's work to the end.
 _MARGIN, _NARROWING = 2.0, 0.2
@@ -58,7 +60,7 @@ class Search:
         self._is_name = torch.tensor(is_name, device=device)
         self._ranks = torch.arange(beam_size, device=device)
         self._least_margins = torch.where(self._ranks < n_best, torch.inf, 0.0)
-        self._margin = torch.tensor(_MARGIN, device=device)
+        self._margin, self._softening = torch.tensor([_MARGIN, SOFTENING], device=device)
         self._history = History(Beam.first(count, beam_size, device), beam_size)
         self._use(words)
         cache = network.decoder.begin(words)
@@ -135,7 +137,7 @@ class Search:
         """Give each hypothesis one more node, or stop it."""
         decoder = self._network.decoder
         may_end = words.positions >= (prefixes.end + is_full).unsqueeze(2)
-        scores = hide(decoder.end(words, prefixes), may_end).log_softmax(2)
+        scores = self._scores(hide(decoder.end(words, prefixes), may_end))
         beam = self._cut(beam, self._pool.places, scores, END)
         beam.goes_on.logical_and_(beam.fields[:, END] < self._stops)
         for field, head in ((LABEL, decoder.label), (START, decoder.start)):
@@ -145,7 +147,7 @@ class Search:
                 state = prefixes.state.index_select(0, rows)
                 # Slots from before a sentence came in hold node 0, which needs no mask here.
                 own = Prefixes(state, end, start, lowest, prefixes.nodes, prefixes.keys, None, rows)
-                scores = head(words, own, *fields[END:field]).log_softmax(2)
+                scores = self._scores(head(words, own, *fields[END:field]))
                 if field == START:
                     scores.sub_(
                         self._takes_in_address(words, *fields[END:START]), alpha=_ADDRESS_COST
@@ -153,6 +155,9 @@ class Search:
                 beam = self._cut(beam, places, scores, field)
         self._settle(beam)
         return beam
+
+    def _scores(self, logits: Tensor) -> Tensor:
+        return logits.mul_(self._softening).log_softmax(2)
 
     def _settle(self, beam: Beam) -> None:
         """Make each hypothesis's next node its latest."""
