@@ -12,6 +12,7 @@ import torch
 from fairseq_eds.anchored.engine import AnchoredEngine
 from fairseq_eds.anchored.features import Sentence
 from fairseq_eds.graph import Graph
+from fairseq_eds.networks.machine import release_freed_memory
 from fairseq_eds.networks.search import Search
 
 # More sentences than this, or longer ones, are quicker when sorted into batches of their own.
@@ -38,6 +39,7 @@ class Carousel:
 
     def turn(self, texts: Mapping[int, str]) -> dict[int, list[Graph]]:
         """Take more *texts*, by numbers of the caller's choice. Return some that are done."""
+        release_freed_memory()
         engine, new = self._engine, {}
         if engine and len(texts) + self._stopped.count(False) <= _MAX_RIDERS:
             short = {n: engine.sentence(t) for n, t in texts.items() if len(t) <= _MAX_CHARACTERS}
