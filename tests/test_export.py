@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from safetensors.torch import load_file, save_file
 import fairseq_eds
 from fairseq_eds import Error, ModelError
 from fairseq_eds.cli import main
+from fairseq_eds.storage.cache import cached
 from fairseq_eds.storage.loading import read_model
 from fairseq_eds.storage.quantization import dequantize, quantize
 from tests import toy
@@ -56,6 +58,14 @@ def test_the_cache_stands_in_for_bart_and_may_be_damaged_or_unwritable(exported,
     shutil.rmtree(cache)
     cache.write_text("no folder")
     assert fairseq_eds.load(exported).parse(TEXTS) == expected
+
+
+def test_the_cache_lets_go_of_what_an_earlier_release_made(cache):
+    cached("bytes1", "old", lambda: {"x": torch.ones(1)})
+    os.utime(next(cache.iterdir()), (0, 0))
+    for digest in "abc":
+        cached("bytes2", digest, lambda: {"x": torch.ones(1)})
+    assert sorted(path.stem for path in cache.iterdir()) == ["bytes2-a", "bytes2-b", "bytes2-c"]
 
 
 def test_bart_may_move_but_not_change(exported, bart, cache, tmp_path):

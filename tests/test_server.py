@@ -159,6 +159,24 @@ def test_too_many_are_refused_while_the_parser_is_still_busy():
     assert asyncio.run(ask()) == [[Graph(text="b")]]
 
 
+def test_a_turn_waits_for_a_client_that_was_just_answered(monkeypatch):
+    monkeypatch.setattr("fairseq_eds.server.batcher._PATIENCE", 1e9)
+    monkeypatch.setattr("fairseq_eds.server.batcher._MOST_PATIENCE", 60)
+    worker = SlowWorker()
+
+    async def ask():
+        batcher = Batcher([worker.turn])
+        staying = asyncio.create_task(batcher.parse("", ["a"]))
+        await asyncio.create_task(batcher.parse("", ["b"]))
+        for _ in range(20):
+            await asyncio.sleep(0)
+        await batcher.parse("", ["c"])
+        staying.cancel()
+
+    asyncio.run(ask())
+    assert [texts for _, texts in worker.calls] == [["a", "b"], ["c"]]
+
+
 def test_an_answer_is_sent_without_waiting_for_acknowledgements():
     async def connect():
         found, listener = asyncio.Queue(), listen("127.0.0.1", 0)

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -18,7 +17,7 @@ _TURN_CHARACTERS = 20_000
 _LEAST_CHARACTERS = 20
 # Clients that were just answered are about to ask again, and else would have to wait a whole turn.
 # So the next turn waits for them, for up to this share of the time that the last one took.
-_PATIENCE, _MOST_PATIENCE = 0.2, 0.1
+_PATIENCE, _MOST_PATIENCE = 0.15, 0.1
 
 # Takes a model, how many graphs are wanted and numbered sentences; returns some that are done.
 Turn = Callable[[str, int, dict[int, str]], Awaitable[dict[int, list[Graph]]]]
@@ -29,6 +28,12 @@ class BusyError(Error):
 
 
 @dataclass(eq=False)
+class _Request:
+    sentences: int
+    done: int = 0
+
+
+@dataclass(eq=False)
 class _Sentence:
     """Only those of one *kind*, a model and a number of graphs, can be parsed together."""
 
@@ -36,7 +41,7 @@ class _Sentence:
     text: str
     size: int
     answer: asyncio.Future[list[Graph]]
-    request: object
+    request: _Request
 
 
 @dataclass
@@ -51,18 +56,18 @@ class Batcher:
         self._lanes = [_Lane(turn) for turn in turns]
         self._queue: deque[_Sentence] = deque()
         self._numbers, self._waiting = count(), 0
-        self._arrived, self._arrival = 0, asyncio.Event()
+        self._expected, self._arrival = 0, asyncio.Event()
 
     async def parse(self, model: str, texts: list[str], n_best: int = 1) -> list[list[Graph]]:
         sizes = [n_best * max(len(text), _LEAST_CHARACTERS) for text in texts]
         if self._waiting and self._waiting + sum(sizes) > MAX_WAITING_CHARACTERS:
             raise BusyError("too many sentences are waiting; try again shortly")
-        future, request = asyncio.get_running_loop().create_future, object()
+        future, request = asyncio.get_running_loop().create_future, _Request(len(texts))
         pairs = zip(texts, sizes, strict=True)
         own = [_Sentence((model, n_best), text, size, future(), request) for text, size in pairs]
         self._queue += own
         self._waiting += sum(sizes)
-        self._arrived += len(own)
+        self._expected = max(self._expected - len(own), 0)
         self._arrival.set()
         for lane in self._lanes:
             if lane.task is None or lane.task.done():
@@ -77,17 +82,18 @@ class Batcher:
                 await self._turn(lane, new)
             except Exception:
                 await self._retry(lane)
-            if held > 1:
-                patience = min(_PATIENCE * (time.monotonic() - began), _MOST_PATIENCE)
-                await self._await_more(held - len(lane.held), patience)
+            patience = min(_PATIENCE * (time.monotonic() - began), _MOST_PATIENCE)
+            await self._await_clients(lane, held, patience)
 
-    async def _await_more(self, wanted: int, seconds: float) -> None:
-        wanted += self._arrived
-        with suppress(TimeoutError):
+    async def _await_clients(self, lane: _Lane, enough: int, seconds: float) -> None:
+        """Wait until the answered have asked again, or the lane can have *enough* without them."""
+        try:
             async with asyncio.timeout(seconds):
-                while self._arrived < wanted:
+                while self._expected and len(lane.held) + len(self._queue) < enough:
                     self._arrival.clear()
                     await self._arrival.wait()
+        except TimeoutError:
+            self._expected = 0
 
     def _take(self, lane: _Lane) -> list[_Sentence]:
         """Take the lane's share. If the oldest is of another kind, the lane first runs empty."""
@@ -119,7 +125,7 @@ class Batcher:
 
     async def _retry(self, lane: _Lane) -> None:
         """Whichever request was at fault must fail alone."""
-        requests: dict[object, list[_Sentence]] = {}
+        requests: dict[_Request, list[_Sentence]] = {}
         for sentence in lane.held.values():
             requests.setdefault(sentence.request, []).append(sentence)
         lane.held.clear()
@@ -136,4 +142,7 @@ class Batcher:
     def _release(self, lane: _Lane, number: int) -> asyncio.Future[list[Graph]]:
         sentence = lane.held.pop(number)
         self._waiting -= sentence.size
+        sentence.request.done += 1
+        if sentence.request.done == sentence.request.sentences:
+            self._expected += sentence.request.sentences
         return sentence.answer

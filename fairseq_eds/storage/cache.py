@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from string import digits
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -28,7 +29,7 @@ def cached(kind: str, digest: str, make: Callable[[], dict[str, Tensor]]) -> dic
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
             save_file(weights, partial)
-        _tidy(path.parent, kind)
+        _tidy(path.parent, kind.rstrip(digits) + "*")  # Those of earlier kinds count too.
         return load_file(path)  # Mapped pages are shared, and cost nothing until they are read.
     return weights
 

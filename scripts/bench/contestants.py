@@ -1,11 +1,12 @@
 """Work that times itself after its start-up, and prints its rate: contestants.py NAME ARGUMENTS"""
 
+import os
 import runpy
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +106,20 @@ def smatch(gold: str, system: str) -> Work:
             smatch.match_triple_dict.clear()
 
     return len(pairs), work
+
+
+def parse(text: str) -> Work:
+    """The command, once it has run on no text. Start-up varies too much to subtract it."""
+    from fairseq_eds.cli import main
+    from fairseq_eds.corpus import job
+
+    def work(*arguments: str) -> None:
+        if status := main(["parse", *arguments]):
+            sys.exit(status)
+
+    job.load_as_main = cache(job.load_as_main)
+    work(os.devnull)
+    return Path(text).read_bytes().count(b"\n"), partial(work, text, "-o", os.devnull)
 
 
 def api(text: str, how: str) -> Work:

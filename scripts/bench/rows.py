@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from argparse import Namespace
-from functools import cached_property, partial
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -177,15 +177,8 @@ class Rows:
             ours = partial(whole, [*command, text, "--workers", workers], tokens, start_up)
             self._row(f"`parse --workers {workers}`, tokens of {count:,} sentences", ours)
 
-    @cached_property
-    def _start_up(self) -> float:
-        return min(
-            run(["fairseq-eds", "parse", self._inputs.text("news", 0)]).seconds for _ in range(3)
-        )
-
     def _parse(self, text: Path) -> Speed:
-        count = text.read_bytes().count(b"\n")
-        return whole(["fairseq-eds", "parse", text], count, self._start_up)
+        return reported([*_CONTESTANTS, "parse", text])
 
     def _parse_news(self) -> Speed:
         return self._parse(self._inputs.text("news", _MEDIUM))
