@@ -63,8 +63,8 @@ def test_interactive_needs_only_a_checkpoint_and_keeps_every_line_as_given(train
     lines = text.replace("\r\n", "\n").split("\n")[:-1]
     assert [graph.text for graph in graphs] == lines
     assert not any(graph.problems() for graph in graphs)
-    expected = fairseq_eds.load(trained.checkpoint).parse(lines, beam=5)
-    assert list(map(content, graphs)) == list(map(content, expected))
+    expected = fairseq_eds.load(trained.checkpoint).n_best(lines, 2, beam=5)
+    assert list(map(content, graphs)) == [content(best) for best, *_ in expected]
     assert "more than 1024 tokens" in graphs[-1].error
 
 

@@ -13,6 +13,7 @@ from fairseq_eds.anchored.features import Featurizer
 from fairseq_eds.metrics.scores import score
 from fairseq_eds.networks.int8 import Int8Linear, int8_weights, rehearse
 from fairseq_eds.networks.machine import has_fast_int8
+from fairseq_eds.networks.precision import converted
 from fairseq_eds.networks.search import Search
 from fairseq_eds.networks.short_weights import ShortWeightLinear
 from fairseq_eds.storage.loading import read_model
@@ -74,6 +75,14 @@ def test_short_weights_lose_only_their_last_bits():
     weight, bias, x = torch.randn(27, 200), torch.randn(27), torch.randn(7, 3, 200)
     exact = x @ weight.half().float().T + bias
     assert torch.allclose(ShortWeightLinear(weight, bias)(x), exact, atol=1e-3)
+
+
+@needs_int8
+def test_a_network_inside_a_fairseq_model_is_converted_alike(trained):
+    model = read_model(trained.checkpoint)
+    [inside] = converted(torch.nn.Sequential(model.network()), "int8")
+    kinds = [list(map(type, network.modules())) for network in (inside, model.network("int8"))]
+    assert kinds[0] == kinds[1] and ShortWeightLinear in kinds[0]
 
 
 @needs_int8

@@ -66,8 +66,12 @@ def _int8_layers(network: nn.Module) -> Layers:
 
 
 def _stepping_layers(network: nn.Module) -> Layers:
-    decoder = getattr(network, "decoder", None)
-    return _linear_layers(decoder, "decoder") if isinstance(decoder, Decoder) else {}
+    return {
+        name: layers
+        for prefix, module in network.named_modules()
+        if isinstance(module, Decoder)
+        for name, layers in _linear_layers(module, prefix).items()
+    }
 
 
 def _linear_layers(network: nn.Module, prefix: str = "") -> Layers:
