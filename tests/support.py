@@ -48,6 +48,7 @@ def run(*command, stdin="", status=0, cwd=None, **variables):
     result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
     assert result.returncode == status, result.stderr[-3000:] + result.stdout[-1000:]
     assert "Traceback" not in result.stderr
+    assert "nanobind: leaked" not in result.stderr
     return result
 
 

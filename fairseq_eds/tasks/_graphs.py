@@ -1,5 +1,6 @@
 """What the ``eds`` and the ``drs`` task share, which is nearly all."""
 
+import atexit
 import gc
 import sys
 from argparse import ArgumentParser, Namespace
@@ -159,7 +160,7 @@ class GraphTask(LegacyFairseqTask):
             self.datasets[split] = GraphDataset(
                 self.featurizer, texts, line, counted, split, self.args.seed, *rates
             )
-        gc.freeze()  # Each collection would walk every example.
+        _spare_from_collection()
 
     def build_model(self, args: Namespace, from_checkpoint: bool = False) -> Any:
         model = super().build_model(args, from_checkpoint)
@@ -189,7 +190,7 @@ class GraphTask(LegacyFairseqTask):
         if not self.args.fp16:
             device, is_anchored = next(models[0].parameters()).device, not self.resources.dictionary
             precision = choose_precision(self.args.precision, device, is_anchored)
-        gc.freeze()  # Each collection would walk all that has been loaded.
+        _spare_from_collection()
         return self._generator([converted(model, precision) for model in models], args, precision)
 
     def _generator(self, models: list[Any], options: Any, precision: str) -> Generator:
@@ -248,3 +249,10 @@ def _symbols(resources: Resources) -> tuple:
 
 def _f1(meters: dict[str, Any]) -> float:
     return round(100 * Counts(*(meters[name].sum for name in _COUNTS)).f1, 3)
+
+
+def _spare_from_collection() -> None:
+    """Each collection of garbage would walk all that has been loaded."""
+    gc.freeze()
+    if "triton" in sys.modules:  # torch's optimisers load it, and it reports what is left at exit.
+        atexit.register(gc.unfreeze)
