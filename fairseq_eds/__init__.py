@@ -7,7 +7,7 @@ from fairseq_eds.graph import Edge, Graph, Node
 lazy from fairseq_eds.parser import Parser
 lazy from fairseq_eds.storage.loading import read_model
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 __all__ = [
     "Edge",
     "Error",

@@ -193,3 +193,17 @@ def test_fp16_training_has_a_finite_falling_loss(
 def test_an_impossible_precision_names_the_choices(trained):
     with pytest.raises(fairseq_eds.Error, match="choose from auto, fp32"):
         fairseq_eds.load(trained.checkpoint, precision="int4")
+
+
+@each_device
+def test_a_teacher_trains_a_student_in_fp16(trained, tmp_path, device):
+    options = [trained.data, "--user-dir", "fairseq_eds", "--task", "eds", "--arch", "anchored"]
+    options += ["--teacher", trained.checkpoint, "--fp16", "--fp16-init-scale", "1"]
+    options += ["--max-update", "2", "--warmup-updates", "1", "--batch-size", "8"]
+    options += ["--save-dir", tmp_path, "--distributed-world-size", "1"]
+    run(sys.executable, "-c", TRAIN, *options, *["--cpu"] * (device == "cpu"))
+    before, after = (
+        read_model(path).weights["linker.top.weight"]
+        for path in (trained.checkpoint, tmp_path / "checkpoint_last.pt")
+    )
+    assert 3e-4 < (after - before).abs().max() < 3e-3

@@ -14,6 +14,7 @@ from fairseq_eds.networks.bart import BartShape
 from fairseq_eds.networks.bart_weights import pretrained_encoder
 from fairseq_eds.networks.config import NetworkConfig
 from fairseq_eds.networks.tensors import Source, Target
+from fairseq_eds.storage.teacher import Teacher
 from fairseq_eds.storage.warm_start import warm_started
 
 _OPTIONS = {
@@ -41,16 +42,24 @@ class AnchoredModel(BaseFairseqModel):
             help="train only the decoder and the linker, which is quicker",
         )
         parser.add_argument(
+            "--teacher",
+            metavar="PATH",
+            help="keep this model's encoder, frozen, and teach the decoder and the linker its "
+            "probabilities; it is also the default of --warm-start",
+        )
+        parser.add_argument(
             "--warm-start",
             metavar="PATH",
             help="begin with the sizes and weights of this checkpoint or exported model, whose "
             "labels may differ; a checkpoint in --save-dir still resumes",
         )
 
-    def __init__(self, network: AnchoredNetwork, is_frozen: bool) -> None:
+    def __init__(
+        self, network: AnchoredNetwork, is_frozen: bool, teacher: Teacher | None = None
+    ) -> None:
         """An encoder that *is_frozen* needs no gradients, and so no dropout."""
         super().__init__()
-        self.network, self._is_frozen = network, is_frozen
+        self.network, self._is_frozen, self._teacher = network, is_frozen, teacher
         for parameter in network.encoder.parameters():
             parameter.param_group = "pretrained"  # type: ignore[attr-defined]
             parameter.requires_grad &= not is_frozen
@@ -77,9 +86,12 @@ class AnchoredModel(BaseFairseqModel):
             network = AnchoredNetwork(config, resources.vocabulary)
             network.encoder.load_state_dict(pretrained_encoder(resources.bart))
         task.remember_network(asdict(network.config))
-        return cls(network, args.freeze_encoder)
+        teacher = Teacher(args.teacher, network, resources.bart) if args.teacher else None
+        return cls(network, args.freeze_encoder, teacher)
 
     def forward(self, source: Source, target: Target) -> dict[str, Tensor]:
+        if self._teacher and self.training:
+            return self._teacher.losses(source, target)
         return self.network(source, target)
 
 
@@ -92,5 +104,6 @@ def _resumed(args: Namespace) -> str | None:
 
 @register_model_architecture("anchored", "anchored")
 def anchored(args: Namespace) -> None:
-    args.warm_start = getattr(args, "warm_start", None)
-    args.freeze_encoder = getattr(args, "freeze_encoder", False)
+    args.teacher = getattr(args, "teacher", None)
+    args.warm_start = getattr(args, "warm_start", None) or args.teacher
+    args.freeze_encoder = getattr(args, "freeze_encoder", False) or bool(args.teacher)

@@ -1,5 +1,7 @@
 """The anchored network: BART's encoder, a decoder for the nodes, and a linker for the edges."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,6 +14,18 @@ from fairseq_eds.networks.linker import Linker
 from fairseq_eds.networks.tensors import IGNORED, Nodes, Source, Target, Words
 from fairseq_eds.networks.values import ValueChooser
 from fairseq_eds.vocabulary import Vocabulary
+
+
+class Decisions(NamedTuple):
+    logits: Tensor  # [..., choices]
+    gold: Tensor
+    counted: Tensor
+
+    def cross_entropy(self) -> Tensor:
+        # A row of padding may allow nothing, and its softmax would be NaN.
+        logits = torch.where(self.counted[..., None], self.logits, 0.0).flatten(0, -2)
+        gold = torch.where(self.counted, self.gold, IGNORED).flatten()
+        return functional.cross_entropy(logits, gold, ignore_index=IGNORED, reduction="sum")
 
 
 class AnchoredNetwork(nn.Module):
@@ -30,7 +44,12 @@ class AnchoredNetwork(nn.Module):
 
     def forward(self, source: Source, target: Target) -> dict[str, Tensor]:
         """Return the summed cross-entropy of each kind of decision."""
-        words = self.encode(source)
+        made = self.decisions(self.encoder(source.pieces), source, target)
+        return {kind: decisions.cross_entropy() for kind, decisions in made.items()}
+
+    def decisions(self, subwords: Tensor, source: Source, target: Target) -> dict[str, Decisions]:
+        """Score each choice, given the encoder's *subwords* and the gold choices before it."""
+        words = self.words(subwords, source)
         nodes = Nodes(target.end, target.label, target.start)
         numbers = torch.arange(nodes.end.shape[1], device=nodes.end.device).expand_as(nodes.end)
         visible = numbers[:, None] <= numbers[..., None]
@@ -44,24 +63,17 @@ class AnchoredNetwork(nn.Module):
             logits = self.values(links.vectors.flatten(0, 1)[target.chooser], target.choices)
             # A dev target loses the nodes whose labels training never saw.
             possible = links.edges.gather(3, target.edges[..., None])[..., 0].isfinite()
-            others = {"value": _loss(logits, target.choice, target.choice >= 0)}
+            others = {"value": Decisions(logits, target.choice, target.choice >= 0)}
         else:
             possible = is_node[:, None].expand_as(target.edges)
             others = {
-                "top": _loss(links.top, target.top, target.top >= 0),
-                "bundle": _loss(links.bundle, target.bundle, is_node),
+                "top": Decisions(links.top, target.top, target.top >= 0),
+                "bundle": Decisions(links.bundle, target.bundle, is_node),
             }
         return {
-            "end": _loss(self.decoder.end(words, prefixes), end_or_stop, numbers <= counts),
-            "label": _loss(self.decoder.label(words, prefixes, end), label, goes_on),
-            "start": _loss(self.decoder.start(words, prefixes, end, label), start, goes_on),
-            "edges": _loss(links.edges, target.edges, is_node[:, None] & possible),
+            "end": Decisions(self.decoder.end(words, prefixes), end_or_stop, numbers <= counts),
+            "label": Decisions(self.decoder.label(words, prefixes, end), label, goes_on),
+            "start": Decisions(self.decoder.start(words, prefixes, end, label), start, goes_on),
+            "edges": Decisions(links.edges, target.edges, is_node[:, None] & possible),
             **others,
         }
-
-
-def _loss(logits: Tensor, gold: Tensor, counted: Tensor) -> Tensor:
-    # A row of padding may allow nothing, and its softmax would be NaN.
-    logits = torch.where(counted[..., None], logits, 0.0).flatten(0, -2)
-    gold = torch.where(counted, gold, IGNORED).flatten()
-    return functional.cross_entropy(logits, gold, ignore_index=IGNORED, reduction="sum")
