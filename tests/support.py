@@ -29,6 +29,7 @@ TINY = [
     *("--decoder-embed-dim", "32", "--decoder-attention-heads", "2"),
     *("--decoder-ffn-embed-dim", "32", "--decoder-layers", "1", "--graph-layers", "1"),
 ]
+HALF = "--decoder-embed-dim", "16", "--decoder-attention-heads", "1"
 
 
 def environment(**variables):

@@ -12,9 +12,7 @@ from fairseq_eds.networks.bart import LayerSize
 from fairseq_eds.networks.distilling import divergence
 from fairseq_eds.storage.loading import read_model
 from fairseq_eds.storage.teacher import Teacher
-from tests.support import TASK, run
-
-HALF = "--decoder-embed-dim", "16", "--decoder-attention-heads", "1"
+from tests.support import HALF, TASK, run
 
 
 def train(trained, folder, updates, *options):

@@ -9,9 +9,7 @@ from fairseq_eds.networks.anchored import AnchoredNetwork
 from fairseq_eds.networks.layers import BUCKETS
 from fairseq_eds.networks.narrowing import fits_within, narrowed
 from fairseq_eds.storage.loading import read_model
-from tests.support import TASK, run
-
-HALF = "--decoder-embed-dim", "16", "--decoder-attention-heads", "1"
+from tests.support import HALF, TASK, run
 
 
 @pytest.fixture(scope="module")
